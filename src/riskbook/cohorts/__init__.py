@@ -1,0 +1,1 @@
+"""Stand-ins with a known truth, and public cohorts."""

@@ -1,0 +1,1 @@
+"""One theme, figures and tables."""

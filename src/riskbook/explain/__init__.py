@@ -1,0 +1,1 @@
+"""Impact and interaction scores, local false discovery rates, subgroups and uncertainty."""

@@ -1,0 +1,1 @@
+"""The hierarchical group lasso, the cross-validated lasso and logic features."""

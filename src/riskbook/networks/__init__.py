@@ -1,0 +1,1 @@
+"""Keras models and the one training loop."""

@@ -1,0 +1,1 @@
+"""For each paper: published numbers, recipes, experiments and claims."""

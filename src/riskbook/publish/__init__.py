@@ -1,0 +1,1 @@
+"""Profiles, papermill and Jupyter Book."""

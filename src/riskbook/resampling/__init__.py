@@ -1,0 +1,1 @@
+"""Seeds, splits, and the runner of repeated experiments with its cache."""

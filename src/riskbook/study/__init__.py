@@ -1,0 +1,1 @@
+"""A user's analysis: its options, disclosure control and saved models."""

@@ -1,0 +1,1 @@
+"""Users' files, diagnosis codes, long tables to indicators, and encoding."""
