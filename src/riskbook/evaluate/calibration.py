@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 from scipy.special import logit
 
 from riskbook.evaluate.metrics import checked_risks
-from riskbook.resampling.bootstrap import margin, patient_codes, standard_error, t_quantile
+from riskbook.resampling.bootstrap import margin, standard_error, t_quantile
+from riskbook.tabular.outcome import read_groups
 
 
 def calibration(
@@ -70,7 +71,7 @@ def calibration_curve(
     [0.0, 0.5]
     """
     event, values = checked_risks(y, risk)
-    codes = patient_codes(groups, len(event))
+    codes = read_groups(groups, len(event))
     edges = np.quantile(values, np.linspace(0, 1, bins + 1)[1:-1])
     place = np.searchsorted(edges, values)
     z = t_quantile(level, np.inf)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from riskbook.evaluate.comparison import auc_interval
 from riskbook.evaluate.metrics import checked_risks
-from riskbook.resampling.bootstrap import patient_codes
+from riskbook.tabular.outcome import read_groups
 
 
 def by_subgroup(
@@ -35,7 +35,7 @@ def by_subgroup(
     [1.0, 0.0]
     """
     event, values = checked_risks(y, risk)
-    codes = patient_codes(groups, len(event))
+    codes = read_groups(groups, len(event))
     if np.shape(by) != event.shape:
         raise ValueError(f"by has shape {np.shape(by)} for {len(event)} rows. Give one a row.")
     place, levels = pd.factorize(pd.Series(by), sort=True, use_na_sentinel=False)

@@ -1,24 +1,115 @@
 """Resampling patients: by refitting, or to first order through each row's influence."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import has_fit_parameter
+
+from riskbook.resampling import runner
+from riskbook.resampling.seeds import as_seed, derive
+from riskbook.tabular.outcome import read_groups, read_outcome
+
+T = TypeVar("T")
+Rows = NDArray[np.intp]
 
 
-def patient_codes(groups: ArrayLike | None, n: int) -> NDArray[np.intp]:
-    """Number the patients of ``n`` rows from 0. Without ``groups``, each row is a patient."""
-    if groups is None:
-        return np.arange(n)
-    labels = np.asarray(groups)
-    if labels.shape != (n,):
-        raise ValueError(f"groups has shape {labels.shape} for {n} rows. Give one patient a row.")
-    codes, _ = pd.factorize(labels)
-    if (codes < 0).any():
-        raise ValueError(
-            f"groups is missing in {(codes < 0).sum()} rows. Give each an identifier of its own."
-        )
-    return codes
+def take(values: Any, rows: Rows) -> Any:
+    """Return some rows, by position, of a frame, array or list. None stays None."""
+    return None if values is None else _safe_indexing(values, rows)
+
+
+def refit(model: Any, X: Any, y: Any, rows: Rows, seed: int, **by_row: Any) -> Any:
+    """Fit a fresh copy of ``model``, with a new seed, to some rows.
+
+    ``by_row`` holds further arguments of ``fit`` with a value for each row. A model whose ``fit``
+    takes no ``groups`` is not given them.
+    """
+    copy = clone(model)
+    seeded = [name for name in copy.get_params() if name.split("__")[-1] == "random_state"]
+    copy.set_params(**dict.fromkeys(seeded, seed))
+    prefix, last = "", copy
+    if isinstance(copy, Pipeline):
+        prefix, last = f"{copy.steps[-1][0]}__", copy[-1]
+    given = {
+        prefix + name: take(values, rows)
+        for name, values in by_row.items()
+        if values is not None and (name != "groups" or has_fit_parameter(last, name))
+    }
+    return copy.fit(take(X, rows), take(y, rows), **given)
+
+
+def resample(patients: Rows, seed: int) -> Rows:
+    """Draw as many patients as there are, with replacement, and return all of their rows.
+
+    Examples
+    --------
+    >>> resample(np.array([0, 0, 1, 2, 2]), seed=0).tolist()
+    [2, 2, 3, 4]
+    """
+    count = patients.max() + 1
+    times = np.bincount(np.random.default_rng(seed).integers(count, size=count), minlength=count)
+    return np.repeat(np.arange(len(patients)), times[patients])
+
+
+def bootstrap(
+    statistic: Callable[[Any, Rows], T],
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    repetitions: int = 50,
+    random_state: Any = 0,
+    **by_row: Any,
+) -> list[T]:
+    """Refit ``model`` to resamples of the patients, and return a statistic of each refit.
+
+    The copies of a patient are passed to ``fit`` as one group. Otherwise they would land on both
+    sides of the model's own validation split, and it would overfit. The refits go through the
+    runner, so they use every core and its cache.
+
+    Parameters
+    ----------
+    statistic : callable
+        Called with the refitted model and the positions of the rows that it was fitted to.
+    model : estimator
+        Fitted or not; only its settings are used.
+    groups : array, optional
+        The patient of each row.
+    **by_row
+        Further arguments of ``fit`` with a value for each row.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X = np.arange(20.0)[:, None]
+    >>> def slope(fitted, rows):
+    ...     return round(float(fitted.coef_[0]), 6)
+    >>> bootstrap(slope, LinearRegression(), X, 3 * X[:, 0], repetitions=2)
+    [3.0, 3.0]
+    """
+    if repetitions < 2:
+        raise ValueError(f"repetitions is {repetitions}. A spread needs at least 2.")
+    outcome = read_outcome(y, np.shape(X)[0])
+    by_row["groups"] = read_groups(groups, len(outcome))
+    seed = as_seed(random_state)
+    task = partial(_replicate, statistic, clone(model), X, outcome, by_row)
+    tasks = [partial(task, derive(seed, "bootstrap", i)) for i in range(repetitions)]
+    return runner.run(tasks, label="bootstrap")
+
+
+def _replicate(
+    statistic: Callable[[Any, Rows], T], model: Any, X: Any, y: Any, by_row: dict, seed: int
+) -> T:
+    rows = resample(by_row["groups"], seed)
+    return statistic(refit(model, X, y, rows, seed, **by_row), rows)
 
 
 def margin(influence: ArrayLike, groups: ArrayLike | None = None, level: float = 0.95) -> float:
@@ -40,7 +131,7 @@ def margin(influence: ArrayLike, groups: ArrayLike | None = None, level: float =
 def standard_error(influence: ArrayLike, groups: ArrayLike | None = None) -> tuple[float, int]:
     """Return the standard error behind :func:`margin`, and the number of patients."""
     values = np.asarray(influence, dtype=float)
-    totals = np.bincount(patient_codes(groups, len(values)), values)
+    totals = np.bincount(read_groups(groups, len(values)), values)
     if len(totals) < 2:
         return np.nan, len(totals)
     return float(np.sqrt(len(totals) * totals.var(ddof=1))), len(totals)
