@@ -1,0 +1,142 @@
+"""What the cells of one column mean: numbers, dates or levels, and which are missing.
+
+Every function works on a column's distinct values, so its cost hardly grows with the rows.
+"""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskbook.tabular.codes import is_code
+
+_MISSING = re.compile(r"|\?|\.|\.[a-z_]|n/?a|#n/a|nan|null|#null!|<na>|\\n", re.IGNORECASE)
+_NUMBER = {
+    ".": r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[, '’]\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?",
+    ",": r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,\d*)?|,\d+)(?:[eE][-+]?\d+)?",
+}
+_CENSORED = r"(?:[<>≤≥]=? ?-?[\d.,]+|[\d.,]+ ?\+)"
+_WITH_UNIT = r"[<>≤≥~(]?=?[-+]?[$€£]? ?[-+]?\d[\d.,' ]*(?:[%$€£+)-]|[a-zA-Zµ°/]+[2²]?)?"
+_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
+_ANSWERS = {"yes": "Yes", "y": "Yes", "true": "Yes", "no": "No", "n": "No", "false": "No"}
+
+
+def as_text(value: Any) -> str:
+    """Write a cell as tidy text; whole numbers lose their ``.0``."""
+    if isinstance(value, str):
+        return " ".join(unicodedata.normalize("NFC", value).replace("\u200b", "").split())
+    if isinstance(value, bool | np.bool_):
+        return "Yes" if value else "No"
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return value.isoformat() if isinstance(value, datetime.date) else str(value)
+
+
+def level_key(value: Any) -> str:
+    """Return what all spellings of one value share, to match an option against a column.
+
+    Examples
+    --------
+    >>> level_key(" Y") == level_key("yes"), level_key("2.0") == level_key(2)
+    (True, True)
+    """
+    text = as_text(value)
+    if re.fullmatch(r"-?\d+[.,]\d+", text):
+        return text.replace(",", ".").rstrip("0").rstrip(".")
+    return _ANSWERS.get(text.casefold()) or _fold(text)
+
+
+def _fold(text: str) -> str:
+    is_genotype = len(text) == 2 and text.isalpha() and text[0].lower() == text[1].lower()
+    return text if is_genotype else text.casefold()
+
+
+def is_missing(text: str) -> bool:
+    """Tell whether tidy text is a usual mark for a missing value. ``None`` is not."""
+    return bool(_MISSING.fullmatch(text))
+
+
+def quoted(values: Iterable[Any], limit: int = 6) -> str:
+    """List the first few values for a message."""
+    texts = [repr(as_text(value)[:40]) for value in values]
+    return ", ".join(texts[:limit]) + (", ..." if len(texts) > limit else "")
+
+
+def decimal_marks(texts: pd.Series) -> set[str]:
+    """Return the decimal marks that a column of numbers proves: 1,5 does and 1,500 does not."""
+    point, comma = (texts.str.fullmatch(_NUMBER[mark]) for mark in ".,")
+    if not (point | comma).all():
+        return set()
+    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def interpret(
+    name: str, texts: pd.Series, counts: np.ndarray, decimal: str | None, usual: str | None
+) -> pd.Series:
+    """Turn a column's distinct values, none of them missing, into numbers, dates or levels.
+
+    ``decimal`` is the user's decimal mark and ``usual`` the one that the rest of the file implies.
+    """
+    numbers = texts.str.replace("−", "-")
+    numeric = numbers.str.fullmatch(f"(?:{_NUMBER['.']})|(?:{_NUMBER[',']})")
+    if numeric.all():
+        if texts.str.fullmatch(r"0\d{3,}|\d{16,}").any():  # Postcodes and record numbers.
+            return texts
+        return _numbers(name, numbers, decimal, usual)
+    if texts.str.fullmatch(_ISO_DATE).all():
+        dates = pd.to_datetime(texts, format="ISO8601", errors="coerce")
+        return texts if dates.isna().any() else dates
+    others = texts[~numeric]
+    if numeric.any() and all(map(is_code, others)) and _mostly_icd9(texts[numeric]):
+        return texts
+    mixed = numeric.any() and (
+        counts[numeric].sum() >= counts.sum() / 2
+        or numeric.sum() >= max(3, len(texts) / 2)
+        or others.str.fullmatch(_CENSORED).any()
+        or others.str.casefold().isin(_ANSWERS).all()
+    )
+    if mixed or (len(texts) > 20 and texts.str.fullmatch(_WITH_UNIT).mean() > 0.8):
+        raise ValueError(
+            f"Column {name!r} holds numbers, but also {quoted(others)}. Replace these with plain "
+            "numbers in the file, or with the option replace; list them in the option missing; "
+            "name the column in categories; or drop it."
+        )
+    return levels(texts, counts)
+
+
+def _mostly_icd9(texts: pd.Series) -> bool:
+    """Tell codes from measurements with a slip among them: few codes are under three digits."""
+    return bool(texts.str.fullmatch(r"\d{3}(?:\.?\d{1,2})?").mean() > 0.7)
+
+
+def levels(texts: pd.Series, counts: np.ndarray) -> pd.Series:
+    """Give every spelling of a level its commonest one; answers become Yes and No."""
+    keys = texts.map(_fold)
+    answers = keys.map(_ANSWERS)
+    if answers.notna().all() or keys.isin(["yes", "no"]).any():
+        texts, keys = answers.fillna(texts), answers.fillna(keys)
+    spellings = pd.DataFrame({"key": keys, "text": texts, "count": counts})
+    commonest = spellings.sort_values(["count", "text"], ascending=[False, True])
+    return keys.map(commonest.drop_duplicates("key").set_index("key")["text"]).astype("str")
+
+
+def _numbers(name: str, texts: pd.Series, decimal: str | None, usual: str | None) -> pd.Series:
+    proven = decimal_marks(texts)
+    marked = texts[texts.str.contains("[.,]")]
+    mark = decimal or min(proven, default=usual) or "."
+    if len(marked) and not (decimal or proven or usual):
+        raise ValueError(
+            f"In column {name!r}, the mark in {quoted(marked, 3)} may stand for decimals or for "
+            "thousands. Set the option decimal to '.' or ','."
+        )
+    if len(wrong := texts[~texts.str.fullmatch(_NUMBER[mark])]):
+        raise ValueError(
+            f"Column {name!r} has {mark!r} for its decimal mark, but also holds {quoted(wrong)}. "
+            "Write all its numbers in one way."
+        )
+    plain = texts.str.replace("[, '’]" if mark == "." else "[. '’]", "", regex=True)
+    return plain.str.replace(",", ".").astype(float)
