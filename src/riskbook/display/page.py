@@ -6,6 +6,7 @@ Every output is self-contained, so it looks right in JupyterLab as well as on th
 import html
 import re
 from collections.abc import Hashable, Mapping
+from dataclasses import asdict
 from textwrap import dedent
 from typing import Any
 
@@ -17,6 +18,8 @@ from matplotlib.figure import Figure
 
 from riskbook.display.svg import inline_svg
 from riskbook.display.tables import Format, html_table
+from riskbook.display.verdicts import MARKS, anchor, badge
+from riskbook.papers.claims import Claim
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 _EXHIBIT = re.compile(r"^((?:Table|Figure|Algorithm) [A-Z]?\d+[a-z]?|S1 File)[.:]")
@@ -73,6 +76,8 @@ def table(
         Inline Markdown under the table: a caveat, or how the run was reduced.
     """
     frame = pd.DataFrame(frame)
+    if len(frame) and frame.index.nlevels == 1 and all(isinstance(i, tuple) for i in frame.index):
+        frame = frame.set_axis(pd.MultiIndex.from_tuples(frame.index))
     if index is None:
         index = frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index)
     show(
@@ -119,6 +124,34 @@ def synthetic() -> None:
         "The paper's cohort is not public, so this page uses a generated stand-in. It shows how "
         "the method behaves; it is no evidence about real people.",
         colour="#d98a00",
+    )
+
+
+def verdict(claim: Claim, *, main: bool = False, criterion: str = "") -> None:
+    """Show a judged claim, and record it for the scorecard.
+
+    Parameters
+    ----------
+    claim
+        Its texts are inline Markdown.
+    main
+        Whether it is one of the paper's main claims, which the front page lists.
+    criterion
+        What the result had to be for the claim to hold.
+    """
+    facts = {"Published": claim.published, "Ours": claim.ours, "Criterion": criterion}
+    lines = "".join(
+        f'<span style="opacity:.8">{name}</span><span>{inline(text)}</span>'
+        for name, text in facts.items()
+        if text
+    )
+    show(
+        f'<aside class="rb-verdict {_NO_MATHS}" id="{anchor(claim)}" '
+        f'style="{box_style(MARKS[claim.verdict][0])}">{badge(claim.verdict)} '
+        f"<strong>{inline(claim.claim)}</strong>"
+        '<div style="display:grid;grid-template-columns:auto 1fr;gap:0 1em;margin-top:.3em">'
+        f"{lines}</div></aside>",
+        claim={**asdict(claim), "main": main, "criterion": criterion},
     )
 
 
