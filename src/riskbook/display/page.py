@@ -20,6 +20,7 @@ from riskbook.display.svg import inline_svg
 from riskbook.display.tables import Format, html_table
 from riskbook.display.verdicts import MARKS, anchor, badge
 from riskbook.papers.claims import Claim
+from riskbook.papers.scorecard import check_exhibit
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 _EXHIBIT = re.compile(r"^((?:Table|Figure|Algorithm) [A-Z]?\d+[a-z]?|S1 File)[.:]")
@@ -83,7 +84,8 @@ def table(
     show(
         f'<figure class="rb-table {_NO_MATHS}" style="margin:1em 0">{_caption(caption)}'
         f'<div class="rb-scroll" tabindex="0">{html_table(frame, digits, formats, index)}</div>'
-        f"{_note(note)}</figure>"
+        f"{_note(note)}</figure>",
+        **_labelled(caption),
     )
 
 
@@ -105,7 +107,8 @@ def figure(fig: Figure, caption: str, alt: str, *, note: str = "") -> None:
     plt.close(fig)
     show(
         f'<figure class="rb-figure {_NO_MATHS}" style="margin:1em 0">'
-        f'<div class="rb-scroll">{drawing}</div>{_caption(caption)}{_note(note)}</figure>'
+        f'<div class="rb-scroll">{drawing}</div>{_caption(caption)}{_note(note)}</figure>',
+        **_labelled(caption),
     )
 
 
@@ -139,6 +142,7 @@ def verdict(claim: Claim, *, main: bool = False, criterion: str = "") -> None:
     criterion
         What the result had to be for the claim to hold.
     """
+    check_exhibit(claim)
     facts = {"Published": claim.published, "Ours": claim.ours, "Criterion": criterion}
     lines = "".join(
         f'<span style="opacity:.8">{name}</span><span>{inline(text)}</span>'
@@ -151,7 +155,7 @@ def verdict(claim: Claim, *, main: bool = False, criterion: str = "") -> None:
         f"<strong>{inline(claim.claim)}</strong>"
         '<div style="display:grid;grid-template-columns:auto 1fr;gap:0 1em;margin-top:.3em">'
         f"{lines}</div></aside>",
-        claim={**asdict(claim), "main": main, "criterion": criterion},
+        claim={**asdict(claim), "main": main, "criterion": criterion, "anchor": anchor(claim)},
     )
 
 
@@ -168,6 +172,12 @@ def inline(markdown: str) -> str:
 def box_style(colour: str) -> str:
     """Return the CSS of a box tinted with a ``#rrggbb`` colour."""
     return f"border-left:3px solid {colour};background:{colour}14;padding:.6em .9em;margin:.8em 0"
+
+
+def _labelled(caption: str) -> dict[str, str]:
+    """Record which of the paper's exhibits this is, so that the scorecard can link to it."""
+    label = _EXHIBIT.match(caption.strip())
+    return {"exhibit": label[1].rstrip("abcd")} if label else {}
 
 
 def _caption(markdown: str) -> str:

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from nbformat import NotebookNode
 
 from riskbook import __version__
-from riskbook.publish import editions
+from riskbook.publish import editions, scorecard
 from riskbook.publish.execution import execute
 from riskbook.publish.output import Output
 from riskbook.publish.parameters import resolve
@@ -57,9 +57,13 @@ def build(
                 shutil.copytree(root / folder, source / folder)
         for chapter, notebook in executed.items():
             write_notebook(editions.web_page(notebook, chapter), source / f"{chapter.page}.ipynb")
+        card = scorecard.gather(executed)
+        scorecard.write_fragments(card, source / "book" / "generated")
         config = _config(contents, pages, profile, settings)
         render(source, config, contents.toc(pages), staged / "html")
         _write_downloads(executed, staged / "html")
+        for folder in (staged, staged / "html"):
+            scorecard.write_csv(card, folder / "scorecard.csv")
         output.publish(staged)
     return output.front_page
 

@@ -36,6 +36,7 @@ def web_page(notebook: NotebookNode, chapter: Chapter) -> NotebookNode:
             if has_tag(cell, tag) and not has_tag(cell, "remove-input", "remove-cell"):
                 cell.metadata.tags = ["hide-input"]
                 cell.metadata.mystnb = {"code_prompt_show": prompt, "code_prompt_hide": prompt}
+    _anchor_exhibits(cells)
     links = (
         f'<p class="rb-downloads"><a download href="../../downloads/{chapter.name}.ipynb">Notebook'
         f'</a> <a download href="../../student/{chapter.name}.ipynb">Without solutions</a></p>'
@@ -105,6 +106,22 @@ def records(notebook: NotebookNode, kind: str) -> Iterator[Any]:
         for output in cell.get("outputs", ()):
             if kind in (found := output.get("metadata", {}).get("riskbook", {})):
                 yield found[kind]
+
+
+def exhibit_anchor(label: str) -> str:
+    """Return the id of an exhibit, such as "Table 3", on its page."""
+    return "exhibit-" + label.lower().replace(" ", "-")
+
+
+def _anchor_exhibits(cells: list[NotebookNode]) -> None:
+    """Give an id to the first table or figure under each of the paper's numbers."""
+    first: dict[str, NotebookNode] = {}
+    for output in (output for cell in cells for output in cell.get("outputs", ())):
+        if label := output.get("metadata", {}).get("riskbook", {}).get("exhibit"):
+            first.setdefault(label, output.data)
+    for label, data in first.items():
+        named = f'<figure id="{exhibit_anchor(label)}"'
+        data["text/html"] = data["text/html"].replace("<figure", named, 1)
 
 
 def _exercise(cell: NotebookNode, number: int) -> tuple[str, str]:
