@@ -24,8 +24,8 @@ from riskbook.papers.scorecard import check_exhibit
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 _EXHIBIT = re.compile(r"^((?:Table|Figure|Algorithm) [A-Z]?\d+[a-z]?|S1 File)[.:]")
-# Keeps MathJax away from dollar signs and backslashes in a user's labels.
-_NO_MATHS = "tex2jax_ignore mathjax_ignore"
+#: Classes that keep MathJax away from dollar signs and backslashes in a user's labels.
+NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
 def say(markdown: str) -> None:
@@ -82,7 +82,7 @@ def table(
     if index is None:
         index = frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index)
     show(
-        f'<figure class="rb-table {_NO_MATHS}" style="margin:1em 0">{_caption(caption)}'
+        f'<figure class="rb-table {NO_MATHS}" style="margin:1em 0">{_caption(caption)}'
         f'<div class="rb-scroll" tabindex="0">{html_table(frame, digits, formats, index)}</div>'
         f"{_note(note)}</figure>",
         **_labelled(caption),
@@ -106,7 +106,7 @@ def figure(fig: Figure, caption: str, alt: str, *, note: str = "") -> None:
     drawing = inline_svg(fig, alt)
     plt.close(fig)
     show(
-        f'<figure class="rb-figure {_NO_MATHS}" style="margin:1em 0">'
+        f'<figure class="rb-figure {NO_MATHS}" style="margin:1em 0">'
         f'<div class="rb-scroll">{drawing}</div>{_caption(caption)}{_note(note)}</figure>',
         **_labelled(caption),
     )
@@ -150,7 +150,7 @@ def verdict(claim: Claim, *, main: bool = False, criterion: str = "") -> None:
         if text
     )
     show(
-        f'<aside class="rb-verdict {_NO_MATHS}" id="{anchor(claim)}" '
+        f'<aside class="rb-verdict {NO_MATHS}" id="{anchor(claim)}" '
         f'style="{box_style(MARKS[claim.verdict][0])}">{badge(claim.verdict)} '
         f"<strong>{inline(claim.claim)}</strong>"
         '<div style="display:grid;grid-template-columns:auto 1fr;gap:0 1em;margin-top:.3em">'
