@@ -21,6 +21,8 @@ def exhibits() -> pd.DataFrame:
 def published(paper: str, exhibit: str) -> pd.DataFrame:
     """Return an exhibit's numbers: ``row``, ``column``, ``statistic``, ``value``, ``note``.
 
+    A p-value printed as a bound, such as <0.0001, is given as that bound.
+
     Examples
     --------
     >>> len(published("inner", "Table 1"))
@@ -31,7 +33,7 @@ def published(paper: str, exhibit: str) -> pd.DataFrame:
     if found.empty:
         raise KeyError(f"No numbers are recorded for {exhibit!r} of the paper {paper!r}.")
     found = found.drop(columns=["paper", "exhibit"]).reset_index(drop=True)
-    return found.assign(value=pd.to_numeric(found["value"]))
+    return found.assign(value=pd.to_numeric(found["value"].str.lstrip("<")))
 
 
 def table(paper: str, exhibit: str, statistic: str = "mean") -> pd.DataFrame:

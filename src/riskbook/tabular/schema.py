@@ -210,8 +210,9 @@ def _resolve_objects(name: str, values: pd.Series) -> pd.Series:
 def _numbers(name: str, values: pd.Series) -> NDArray[np.float64]:
     if values.dtype.kind in "cmM":
         raise ValueError(f"Column {name!r} should hold real numbers, not {values.dtype}.")
+    plain = isinstance(values.dtype, np.dtype) and values.dtype != object
     try:
-        numbers = values.to_numpy(dtype=np.float64, na_value=np.nan)
+        numbers = np.asarray(values if plain else values.to_numpy(float, na_value=np.nan), float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"Column {name!r} should hold numbers: {error}.") from None
     if np.isinf(numbers).any():

@@ -1,0 +1,152 @@
+r"""A penalised generalised linear model whose penalties are estimated from the data.
+
+Coefficients come in groups, and those of group :math:`g` have the prior :math:`N(0, \tau_g)`.
+Newton's method finds the coefficients. Between its steps, each variance moves towards the greatest
+marginal likelihood,
+
+.. math:: \tau_g = \frac{\lVert\beta_g\rVert^2 + \nu s^2}{d_g + \nu},
+
+where :math:`d_g` is the group's effective number of parameters, and :math:`s^2` the variance typical
+of groups of its kind. A kind of effect that the data do not support is shrunk to nothing.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from riskbook.networks.network import Array
+from riskbook.networks.sample import Sample
+
+FREE = 0  # the kind of a coefficient that is hardly shrunk: the intercept and the mean slopes
+_FREE_VARIANCE = 100.0
+_VARIANCES = 1e-8, 9.0
+_POOLING = 1.0  # nu
+_BLOCK_ROWS = 4096
+_MAX_STEPS = 50
+
+
+@dataclass
+class Ridge:
+    """A design matrix with its priors, and the fit so far.
+
+    Attributes
+    ----------
+    design : ndarray of shape (n, m)
+    group, kind : ndarray of shape (m,)
+        Each column's group, and that group's kind.
+    variance, beta : ndarray of shape (m,)
+        Each coefficient's prior variance and its estimate.
+    penalty : float
+        Multiplies every prior precision. With 0 the fit is maximum likelihood.
+    """
+
+    sample: Sample
+    design: Array
+    group: Array
+    kind: Array
+    variance: Array
+    beta: Array
+    penalty: float
+
+    def fit(self, tolerance: float, rounds: int = 6) -> None:
+        """Step until the log likelihood gains less than ``tolerance``.
+
+        Each of the first steps updates the variances ``rounds`` times.
+        """
+        self._update()
+        for step in range(_MAX_STEPS):
+            self.information = gram(self.design, self.curvature)
+            score = self.residual.astype(self.design.dtype) @ self.design
+            target = score + self.information @ self.beta
+            for _ in range(rounds if self.penalty and step < 4 else 0):
+                self.variance = self._next_variances(target)
+            self.covariance = self._covariance()
+            move = self.covariance @ (score - self._precision * self.beta)
+            if self._step(move) < tolerance:
+                return
+
+    def extend(self, columns: Array, group: Array, kind: Array, variance: Array) -> None:
+        """Add columns, whose coefficients start at zero."""
+        wider = np.empty((len(columns), len(self.beta) + len(group)), self.design.dtype, order="F")
+        self.design = np.concatenate([self.design, columns], axis=1, out=wider)
+        self.group = np.r_[self.group, self.group.max() + 1 + group]
+        self.kind, self.variance = np.r_[self.kind, kind], np.r_[self.variance, variance]
+        self.beta = np.r_[self.beta, np.zeros(len(group))]
+
+    def keep(self, kept: Array) -> None:
+        """Drop all other columns."""
+        self.design = self.design[:, kept]
+        self.group, self.kind = self.group[kept], self.kind[kept]
+        self.variance, self.beta = self.variance[kept], self.beta[kept]
+
+    @property
+    def freedom(self) -> Array:
+        """How much of a parameter each coefficient counts for, from 0 to 1."""
+        return 1 - np.diag(self.covariance) * self._precision
+
+    def left_out(self) -> Array:
+        """Approximate each row's predictor as if that row had not been fitted."""
+        covariance = self.covariance.astype(self.design.dtype)
+        blocks = (self.design[i : i + _BLOCK_ROWS] for i in range(0, len(self.design), _BLOCK_ROWS))
+        spread = np.concatenate([np.einsum("ij,ij->i", b @ covariance, b) for b in blocks])
+        leverage = np.minimum(spread * self.curvature, 0.9)
+        return self.predictor - spread * self.residual / (1 - leverage)
+
+    @property
+    def _precision(self) -> Array:
+        return self.penalty / np.where(self.kind == FREE, _FREE_VARIANCE, self.variance)
+
+    def _covariance(self) -> Array:
+        if not self.penalty:  # the levels of a category are collinear
+            return linalg.pinvh(self.information, rtol=1e-11)
+        return linalg.inv(self.information + np.diag(self._precision), assume_a="pos")
+
+    def _next_variances(self, target: Array) -> Array:
+        self.covariance = self._covariance()
+        groups, first, group = np.unique(self.group, return_index=True, return_inverse=True)
+        squares = np.bincount(group, (self.covariance @ target) ** 2)
+        freedom = np.bincount(group, self.freedom.clip(1e-12))
+        kind = self.kind[first]
+        counted = freedom / (freedom + _POOLING)
+        typical = np.bincount(kind, squares / (freedom + _POOLING))[kind]
+        typical /= np.bincount(kind, counted)[kind]
+        return ((squares + _POOLING * typical) / (freedom + _POOLING)).clip(*_VARIANCES)[group]
+
+    def _step(self, move: Array) -> float:
+        """Take as much of the move as helps, and return the gain."""
+        sample, change = self.sample, self.design @ move.astype(self.design.dtype)
+
+        def loss(share: float) -> float:
+            losses = sample.family.losses(sample.y, self.predictor + share * change)
+            prior = self._precision @ (self.beta + share * move) ** 2 / 2
+            return float(sample.weight @ losses / self.dispersion + prior)
+
+        before = loss(0)
+        for share in 0.5 ** np.arange(30):
+            if (gain := before - loss(share)) >= 0:
+                self.beta = self.beta + share * move
+                self._update()
+                return gain
+        return 0.0
+
+    def _update(self) -> None:
+        sample = self.sample
+        self.predictor = sample.offset + self.design @ self.beta.astype(self.design.dtype)
+        mean = sample.family.mean(self.predictor)
+        variance, error = sample.family.variance(mean), sample.y - mean
+        excess = sample.weight @ error**2 / max(sample.weight @ variance, 1e-300)
+        self.dispersion = np.clip(excess, *sample.family.dispersions) if self.penalty else 1.0
+        self.residual = sample.weight * error / self.dispersion
+        self.curvature = sample.weight * variance / self.dispersion
+
+
+def gram(design: Array, weight: Array) -> Array:
+    """Return ``design' diag(weight) design``, summed in double precision."""
+    root, total = np.sqrt(weight).astype(design.dtype), np.zeros((design.shape[1],) * 2)
+    for start in range(0, len(design), _BLOCK_ROWS):
+        block = design[start : start + _BLOCK_ROWS] * root[start : start + _BLOCK_ROWS, None]
+        total += block.T @ block
+    return total
