@@ -54,8 +54,10 @@ Drop = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column ou
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file, such as cp1252.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 IcdVersion = Annotated[
-    int | None, Option(min=9, max=10, metavar="9|10", help="Of the diagnosis codes.")
+    str | None, Option(metavar="9|10|COL", help="Of the diagnosis codes, or a column that says.")
 ]
+HeaderRow = Annotated[int | None, Option(min=1, metavar="N", help="The row that names columns.")]
+Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Of the splits and the fits.")]
 
 
@@ -106,6 +108,8 @@ def check(
     drop: Drop = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
+    header_row: HeaderRow = None,
+    decimal: Decimal = None,
     icd_version: IcdVersion = None,
     seed: Seed = None,
     config: Config = None,
@@ -113,10 +117,13 @@ def check(
     """Show how each column of a cohort is understood, and which rows a report would use."""
     options = dict(locals())
     with _plain_errors():
-        from riskbook.study.check import check
+        from riskbook.study.check import overview
+        from riskbook.study.cohort import prepare
         from riskbook.study.options import load_study
 
-        typer.echo(check(load_study(**options)))
+        cohort = prepare(load_study(**options))
+        typer.echo(overview(cohort))
+        cohort.require_answers()
 
 
 @app.command()
@@ -130,6 +137,8 @@ def report(
     drop: Drop = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
+    header_row: HeaderRow = None,
+    decimal: Decimal = None,
     icd_version: IcdVersion = None,
     seed: Seed = None,
     config: Config = None,
@@ -156,18 +165,20 @@ def predict(
     out: Annotated[Path, Option(metavar="FILE", help="Where to write the risks.")],
     encoding: Encoding = None,
     sheet: Sheet = None,
+    header_row: HeaderRow = None,
+    decimal: Decimal = None,
+    icd_version: IcdVersion = None,
     diagnoses: Annotated[
         Path | None,
         Option(metavar="FILE", help="Their long table of diagnoses, if the study had one."),
     ] = None,
 ) -> None:
     """Score a new file with a saved model, keeping its rows in order."""
+    options = dict(locals())
     with _plain_errors():
         from riskbook.study.predict import predict_file
 
-        typer.echo(
-            predict_file(model, file, out, encoding=encoding, sheet=sheet, diagnoses=diagnoses)
-        )
+        typer.echo(predict_file(**options))
 
 
 def _require(extra: str, *modules: str) -> None:

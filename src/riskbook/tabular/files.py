@@ -92,13 +92,14 @@ def _statistical(path: Path, encoding: str | None) -> Cells:
 
 
 def _workbook(path: Path, sheet: str | None, header_row: int | None) -> Cells:
-    with CalamineWorkbook.from_path(str(path), load_merged_cells=False) as book:
-        filled = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
+    with CalamineWorkbook.from_path(str(path)) as book:
+        pages = {n: book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names}
+        filled = [name for name, page in pages.items() if page.height]
         if sheet not in filled and (sheet is not None or len(filled) != 1):
             raise ValueError(
                 f"{path.name} has data in the sheets {filled}. Name one with the option sheet."
             )
-        page = book.get_sheet_by_name(sheet or filled[0])
+        page = pages[sheet or filled[0]]
         check_size(page.height, page.width)
         rows = page.to_python(skip_empty_area=False)
     top, names = _header(rows[:_SAMPLE_ROWS], len(rows[0]), header_row)

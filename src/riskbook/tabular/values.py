@@ -22,6 +22,10 @@ _NUMBER = {
 _CENSORED = r"(?:[<>≤≥]=? ?-?[\d.,]+|[\d.,]+ ?\+)"
 _WITH_UNIT = r"[<>≤≥~(]?=?[-+]?[$€£]? ?[-+]?\d[\d.,' ]*(?:[%$€£+)-]|[a-zA-Zµ°/]+[2²]?)?"
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
+DATE = (
+    r"(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ]?[A-Za-z]{3,9}[- ]?\d{2,4}"
+    r"|[A-Za-z]{3,9} \d{1,2},? \d{4})(?:[ T:]\d.*)?"
+)
 _ANSWERS = {"yes": "Yes", "y": "Yes", "true": "Yes", "no": "No", "n": "No", "false": "No"}
 
 
@@ -90,6 +94,8 @@ def interpret(
     if texts.str.fullmatch(_ISO_DATE).all():
         dates = pd.to_datetime(texts, format="ISO8601", errors="coerce")
         return texts if dates.isna().any() else dates
+    if texts.str.fullmatch(DATE).all():  # 01/02/2024 has two readings, so it stays text.
+        return texts
     others = texts[~numeric]
     if numeric.any() and all(map(is_code, others)) and _mostly_icd9(texts[numeric]):
         return texts
