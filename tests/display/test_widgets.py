@@ -30,7 +30,9 @@ def test_a_patients_risk_bot_and_pot_are_the_models(tab, lowest):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"id": np.arange(600.0), "pain": lowest + rng.integers(0, 11, 600)})
     y = rng.logistic(size=600) < (X.pain - lowest) * X.id / 1000 - 1
-    model = rb.InnerClassifier(exposure="pain", hidden=(), baseline=lowest, random_state=0).fit(X, y)
+    model = rb.InnerClassifier(exposure="pain", hidden=(), baseline=lowest, random_state=0).fit(
+        X, y
+    )
     widgets.patients(model, X, count=5)
     seen = set()
     for option, pain in enumerate(lowest + np.array([0, 2.5, 5, 7, 10])):

@@ -58,7 +58,7 @@ def build(
         for chapter, notebook in executed.items():
             write_notebook(editions.web_page(notebook, chapter), source / f"{chapter.page}.ipynb")
         card = scorecard.gather(executed)
-        scorecard.write_fragments(card, source / "book" / "generated")
+        scorecard.write_fragments(card, executed, source / "book" / "generated")
         config = _config(contents, pages, profile, settings)
         render(source, config, contents.toc(pages), staged / "html")
         _write_downloads(executed, staged / "html")

@@ -30,6 +30,7 @@ def execute(
     jobs, scheduler
         For the runner of experiments. Neither changes a result.
     """
+    work.mkdir(parents=True, exist_ok=True)
     library = _library_digest()
     stored = {
         chapter: _Stored(chapter, values, library, work) for chapter, values in chapters.items()

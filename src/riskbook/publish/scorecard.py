@@ -16,6 +16,11 @@ from riskbook.publish.editions import exhibit_anchor, records
 from riskbook.publish.source import Chapter
 
 PAPERS = {"inner": "INNER", "comorbidity": "Comorbidities", "covid": "Impact scores"}
+_INVITATIONS = {
+    "patients": "choose a patient",
+    "diagnoses": "tick diagnoses",
+    "impacts": "choose a variable",
+}
 
 
 def gather(executed: Mapping[Chapter, NotebookNode]) -> pd.DataFrame:
@@ -39,12 +44,15 @@ def write_csv(card: pd.DataFrame, path: Path) -> None:
     judged.assign(page=pages).to_csv(path, columns=COLUMNS, index=False)
 
 
-def write_fragments(card: pd.DataFrame, folder: Path) -> None:
+def write_fragments(
+    card: pd.DataFrame, executed: Mapping[Chapter, NotebookNode], folder: Path
+) -> None:
     """Write the HTML that ``book/index.md`` and ``book/scorecard.md`` include."""
     main = card[card.main.eq(True)]
     fragments = {
         "tally": _tally(card),
         "criteria": _criteria(),
+        "widgets": _widget_links(executed),
         "headlines": _by_paper(main, detail=False),
         "main": _by_paper(main, detail=True),
         **{paper: _exhibits(card[card.paper == paper]) for paper in PAPERS},
@@ -68,6 +76,15 @@ def _tally(card: pd.DataFrame) -> str:
         bars += f'<span>{title}</span><div class="rb-bar">{pieces or "not in this build"}</div>'
     key = " ".join(map(badge, MARKS))
     return f'<div class="rb-tally">{bars}</div><p class="rb-key">{key}</p>'
+
+
+def _widget_links(executed: Mapping[Chapter, NotebookNode]) -> str:
+    links = [
+        f'<a href="../{chapter.page}.html#try-{name}">{_INVITATIONS[name]}</a>'
+        for chapter, notebook in executed.items()
+        for name in records(notebook, "widget")
+    ]
+    return f'<p class="rb-try"><strong>Try it:</strong> {" · ".join(links)}</p>' if links else ""
 
 
 def _criteria() -> str:

@@ -23,7 +23,7 @@ class BuildError(ValueError):
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> BuildError:
     """Return the error for a mistyped name, with the nearest one that exists."""
-    nearest = get_close_matches(name, sorted(known), n=1, cutoff=0)
+    nearest = get_close_matches(name, sorted(known), n=1, cutoff=0.5)
     return BuildError(
         f"There is no {kind} {name!r}." + "".join(f" Did you mean {n!r}?" for n in nearest)
     )
