@@ -8,6 +8,7 @@ from riskbook.publish.execution import execute
 from riskbook.publish.output import Output
 from riskbook.publish.render import read_config, render, write_notebook
 from riskbook.publish.source import ROOT, Chapter
+from riskbook.study.methods import METHODS
 from riskbook.study.options import Study
 from riskbook.study.workspace import workspace
 
@@ -19,17 +20,18 @@ def report(study: Study, out: Path, *, jobs: int | None = None) -> Path:
     Returns the front page.
     """
     output = Output(out)
-    output.check()
+    output.check(*(f"models/{method.file}" for method in METHODS.values()))
+    if study.file.resolve().is_relative_to(output.front_page.parent):
+        raise ValueError(f"{study.file} would be inside the site. Choose another --out.")
     with workspace(study) as work:
-        private = work.private.resolve()
-        chapters = [
-            Chapter(ROOT / "notebooks" / "report" / f"{stem}.py") for stem in work.notebooks
-        ]
-        executed = execute({c: c.accepts(work.parameters) for c in chapters}, private, jobs=jobs)
+        paths = sorted((ROOT / "notebooks" / "report").glob("*.py"))
+        paths = [path for path in paths if study.exposure or "exposure" not in path.stem]
+        parameters = {"workspace": str(work.private)}
+        executed = execute({Chapter(path): parameters for path in paths}, work.private, jobs=jobs)
 
         print("Rendering the pages.", flush=True)
-        pages, staged = private / "pages", private / "staged"
-        names = ["index", *work.notebooks[1:]]
+        pages, staged = work.private / "pages", work.private / "staged"
+        names = ["index", *(path.stem.partition("_")[2] for path in paths[1:])]
         for name, notebook in zip(names, executed.values(), strict=True):
             write_notebook(editions.outputs_only(notebook), pages / f"{name}.ipynb")
         shutil.copytree(ROOT / "book" / "static", pages / "book" / "static")
@@ -42,5 +44,9 @@ def report(study: Study, out: Path, *, jobs: int | None = None) -> Path:
         shutil.copytree(work.models, staged / "models")
         (staged / "models").chmod(0o700)
         output.publish(staged)
-        print(work.notice(output.folder))
+        if any(work.models.iterdir()):
+            print(
+                f"The models in {output.folder / 'models'} derive from patient data and are not "
+                "part of the site. Share only the html folder."
+            )
     return output.front_page

@@ -114,7 +114,9 @@ def prepare(study: Study) -> Cohort:
         files["Diagnosis file"] = study.diagnoses.file
     if absent := (source.kept | source.dropped) - {*table.columns, *diagnoses["code"].unique()}:
         if codes := sorted(filter(is_code, absent)):
-            raise ValueError(f"{codes[0]!r}, given in keep or drop, is no column and no row's code.")
+            raise ValueError(
+                f"{codes[0]!r}, given in keep or drop, is no column and no row's code."
+            )
     diagnoses = diagnoses[~diagnoses["code"].isin(source.dropped)]
     features = Features.learn(
         described[chosen], diagnoses, patient, ~test, study.min_prevalence, study.max_codes
@@ -137,7 +139,7 @@ def prepare(study: Study) -> Cohort:
         other_values=tuple(sorted(table[source.outcome][~event].unique())),
         patient_column=patient_column,
         code_columns=source.codes,
-        table=described,
+        table=described[[n for n in described if n in features.levels or n in subgroups]],
         diagnoses=diagnoses,
         event=event,
         patient=patient,
@@ -180,7 +182,9 @@ def _choose_rows(
     outcome = table[source.outcome].where(used)
     event, known = rows.read_events(outcome, source.event, study.non_event)
     require(known, "Outcome missing or unknown", always=True)
-    for name, use in ({patient: "patient"} | source.reserved if patient else source.reserved).items():
+    for name, use in (
+        {patient: "patient"} | source.reserved if patient else source.reserved
+    ).items():
         if use in ("patient", "exposure", "split", "index date"):
             require(table[name].notna(), f"No value of {name}")
     if study.split.column:

@@ -59,6 +59,11 @@ def names_patient(name: str) -> bool:
     return bool(_PATIENT.fullmatch(words(name)))
 
 
+def is_key(name: str) -> bool:
+    """Tell whether a column's name is that of a record number, by which results can be joined."""
+    return names_patient(name) or bool(_NUMBERED.fullmatch(words(name)))
+
+
 def names_private(name: str) -> bool:
     """Tell whether a column's name says that it holds identifiers or free text."""
     return any(pattern.fullmatch(words(name)) for pattern in (_PATIENT, _PERSONAL, _NOTES))

@@ -124,7 +124,10 @@ def merge_exclusions(steps: Sequence[tuple[str, int]]) -> list[tuple[str, int]]:
     target = np.arange(len(steps))
     target[step] = safe_groups(step, np.arange(len(step)), ordered=True)
     return [
-        ("; ".join(steps[i][0] for i in np.flatnonzero(target == t)), int(counts[target == t].sum()))
+        (
+            "; ".join(steps[i][0] for i in np.flatnonzero(target == t)),
+            int(counts[target == t].sum()),
+        )
         for t in np.unique(target)
     ]
 

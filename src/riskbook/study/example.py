@@ -21,7 +21,9 @@ def example_table(n: int = 12_000, seed: int = 0) -> pd.DataFrame:
     cohort = readmission_cohort(n, seed=seed)
     X, flags = cohort.X, cohort.X.drop(columns=list(GENERAL))
     first = np.argsort(flags.to_numpy() == 0, axis=1, kind="stable")[:, :10]
-    codes = np.where(np.take_along_axis(flags.to_numpy(), first, 1), np.array(flags.columns)[first], "")
+    codes = np.where(
+        np.take_along_axis(flags.to_numpy(), first, 1), np.array(flags.columns)[first], ""
+    )
     table = {
         "stay_id": [f"S{number:07}" for number in range(n)],
         "patient_id": [f"P{number:07}" for number in np.asarray(cohort.groups)],

@@ -54,6 +54,10 @@ def _read(spec: Diagnoses, patient: str, date_format: str | None) -> pd.DataFram
     table = interpret_cells(cells, [code], spec.icd_version, text=others).dropna(subset=code)
     for name in (patient, date):
         if table[name].hasnans:
-            raise ValueError(f"Column {name!r} is empty beside some codes. Fill or drop those rows.")
+            raise ValueError(
+                f"Column {name!r} is empty beside some codes. Fill or drop those rows."
+            )
     dates = as_dates(table[date], date_format)
-    return pd.DataFrame({"patient": patient_keys(table[patient]), "code": table[code], "date": dates})
+    return pd.DataFrame(
+        {"patient": patient_keys(table[patient]), "code": table[code], "date": dates}
+    )

@@ -70,7 +70,10 @@ def notes(
                 f"Column {numbers[measure]!r} seems to be in several units, named in {name!r}. It "
                 "is used as it stands; convert it, or keep the rows of one unit with a filter."
             )
-        if roles[name].kind == columns.NUMBER and table[name].isin(source.labels.get(name, ())).any():
+        if (
+            roles[name].kind == columns.NUMBER
+            and table[name].isin(source.labels.get(name, ())).any()
+        ):
             found.append(
                 f"Some values of {name!r} have labels in the file, but it is read as numbers. "
                 "List any that mean unknown under missing."

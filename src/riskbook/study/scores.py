@@ -9,7 +9,7 @@ from riskbook.explain.explanation import Explanation
 from riskbook.explain.impacts import explain
 from riskbook.resampling.seeds import derive
 from riskbook.study.cohort import Cohort
-from riskbook.study.disclosure import SMALLEST, safe_groups
+from riskbook.study.disclosure import ROUNDING, SMALLEST, safe_groups
 
 MOST_ROWS = 10_000
 """Larger cohorts are explained on a random sample of this many rows."""
@@ -41,7 +41,8 @@ class Scores:
                 "impact_score": summary["impact_score"],
                 "spread": summary["spread"],
                 "mean_abs_impact": summary["mean_abs_impact"],
-                "share_of_impact": summary["mean_abs_impact"] * summary["n"],
+                # Rounded as it will be shown, or the share would give the count away.
+                "share_of_impact": summary["mean_abs_impact"] * (summary["n"] / ROUNDING).round(),
             }
         )
         table["share_of_impact"] /= table["share_of_impact"].sum()
@@ -56,7 +57,9 @@ class Scores:
             found = safe_groups(np.searchsorted(edges, values), values.index, ordered=True)
             impact = self.explanation.impacts[name][values.index].groupby(found)
             table = {"variable": name, "value": values.groupby(found).mean()}
-            tables.append(pd.DataFrame(table | {"patients": impact.size(), "impact": impact.mean()}))
+            tables.append(
+                pd.DataFrame(table | {"patients": impact.size(), "impact": impact.mean()})
+            )
         columns = ["variable", "value", "patients", "impact"]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
 

@@ -56,7 +56,9 @@ def read_source(study: Study) -> Source:
     if index_date:
         reserved.setdefault(find_column(index_date, names), "index date")
 
-    codes = [n for n in match_columns(study.codes, names, "codes") if n not in {*reserved, *dropped}]
+    codes = [
+        n for n in match_columns(study.codes, names, "codes") if n not in {*reserved, *dropped}
+    ]
     if study.predictors:
         wanted = {*match_columns(study.predictors, names, "predictors"), *codes, *reserved, *kept}
         dropped |= set(names) - wanted
@@ -65,9 +67,19 @@ def read_source(study: Study) -> Source:
     private = {name for name in names if columns.names_private(name)} - kept
     text = [n for n in names if n == study.patient or (n in dropped | private and n not in needed)]
     categories = match_columns(study.categories, names, "categories")
-    categories += [outcome, *([study.split.column] if study.split.column and study.split.test else [])]
+    categories += [
+        outcome,
+        *([study.split.column] if study.split.column and study.split.test else []),
+    ]
     table = interpret_cells(
-        cells, codes, study.icd_version, categories, text, study.missing, study.replace, study.decimal
+        cells,
+        codes,
+        study.icd_version,
+        categories,
+        text,
+        study.missing,
+        study.replace,
+        study.decimal,
     )
     codes = [name for name in codes if name in table]
     return Source(table, outcome, event, codes, reserved, kept, dropped, cells.labels)

@@ -13,7 +13,7 @@ from riskbook.study.cohort import Cohort
 from riskbook.study.disclosure import SMALLEST, is_small, merge_exclusions, safe_groups
 from riskbook.study.features import as_levels
 
-MISSING, OTHER = "Missing", "Other"
+MISSING, OTHER, MEDIAN = "Missing", "Other", "Median [quartiles]"
 PARTS = ("all", "event", "no_event")
 _MOST_LEVELS = 12
 
@@ -77,7 +77,9 @@ def groups_of(column: pd.Series, patient: NDArray[np.intp]) -> tuple[NDArray[np.
     pairs = pd.DataFrame({"level": text.array, "patient": patient}).drop_duplicates()
     counts = pairs["level"].value_counts()
     common = counts[counts >= SMALLEST].index
-    named = sorted(common[:_MOST_LEVELS] if len(common) > _MOST_LEVELS + 1 else common, key=_natural)
+    named = sorted(
+        common[:_MOST_LEVELS] if len(common) > _MOST_LEVELS + 1 else common, key=_natural
+    )
     group = pd.Index(named, dtype="str").get_indexer(text)
     group = np.where(text.isna(), len(named) + 1, np.where(group < 0, len(named), group))
     rest = f"{OTHER} levels" if OTHER.casefold() in map(str.casefold, named) else OTHER
@@ -117,7 +119,7 @@ def _category(
 
 def _number(name: str, column: pd.Series, cohort: Cohort) -> Iterator[dict[str, Any]]:
     absent = column.isna().to_numpy()
-    recorded, missing = _category(name, absent.astype(np.intp), ["Median", MISSING], cohort)
+    recorded, missing = _category(name, absent.astype(np.intp), [MEDIAN, MISSING], cohort)
     for part, rows in zip(PARTS, (absent | True, cohort.event, ~cohort.event), strict=True):
         # Each quarter then holds enough patients for its limit not to be one patient's extreme.
         if len(np.unique(cohort.patient[rows & ~absent])) >= 4 * SMALLEST:
