@@ -73,3 +73,24 @@ def test_a_saturated_sigmoid_and_a_tiny_step_are_exact():
     model.set_weights([np.array([[64.0], [0.5], [-2.0]]), np.array([100.0])])
     e = rb.explain(model, X, reference={"b": X["b"].iloc[0] + 1e-6})
     np.testing.assert_allclose(e.impact_scores, np.tile([64, 0.5, -2], (60, 1)), rtol=1e-6)
+
+
+@pytest.mark.parametrize("pos_label", ["no", "yes"])
+def test_for_inner_the_exposures_impact_score_is_log_pot(pos_label):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"bmi": rng.normal(28, 5, 600), "pain": rng.integers(0, 11, 600)})
+    table["asa"] = rng.choice(["I", "II", "III"], 600)
+    slope = np.where(table["asa"] == "I", 0.7, 0.1)
+    y = np.where(rng.logistic(size=600) < slope * table["pain"] - 2, "yes", "no")
+    table.loc[:30, "bmi"] = np.nan
+    inner = rb.InnerClassifier(exposure="pain", hidden=(8,), pos_label=pos_label).fit(table, y)
+    e = rb.explain(inner, table)
+    scores = e.impact_scores["pain"].dropna()
+    assert e.event == pos_label
+    assert scores.std() > 0.05
+    np.testing.assert_allclose(scores, inner.tendencies(table)["log_pot"][scores.index], atol=1e-10)
+    plain = rb.explain(inner.log_odds, table, log_odds=True)
+    np.testing.assert_allclose(e.impacts, plain.impacts, atol=1e-10)
+    np.testing.assert_allclose(
+        e.interaction("asa", "pain"), plain.interaction("asa", "pain"), atol=1e-10
+    )

@@ -196,11 +196,26 @@ def _selects_by_name(model: Any) -> bool:
 def _ours(model: Any, sample: pd.DataFrame) -> LogOdds:
     classes = model.classes_.tolist()
     sign = 1.0 if model.event_ == classes[1] else -1.0
-    return LogOdds(
+    found = LogOdds(
         lambda patients: _from_log_odds(sign * model.log_odds(patients)),
         classes=classes,
         event=model.event_,
         categorical=frozenset(_encoded_as_categories(model, list(sample.columns))),
+    )
+    found(sample)  # the estimator says best what is wrong with a table
+    if not hasattr(model, "encoded_log_odds"):
+        return found
+    names, encoder = model.schema_.names, model.encoder_
+    position = {name: j for j, name in enumerate(names)}
+    owners = [position[c.column.name] for c in encoder.codings for _ in c.names]
+    layered = hasattr(model, "first_layer")
+    weights, finish = model.first_layer() if layered else (None, model.encoded_log_odds)
+    return replace(
+        found,
+        finish=lambda inputs: _from_log_odds(sign * finish(inputs)),
+        encode=lambda patients: encoder.transform(patients.set_axis(names, axis="columns")),
+        owners=np.array(owners),
+        weights=weights,
     )
 
 
