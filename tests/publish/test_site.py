@@ -15,7 +15,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from riskbook.papers.claims import Verdict
-from riskbook.papers.scorecard import exhibits
+from riskbook.papers.published import exhibits
 from riskbook.publish.source import ROOT, Contents
 
 pytestmark = [pytest.mark.site, pytest.mark.xdist_group("site")]
@@ -59,7 +59,8 @@ def tab(browser):
     """A tab that fails its test on a script error, or a request that fails or leaves the site."""
     tab, faults = browser.new_page(), []
     tab.route(re.compile("^https?:"), lambda route: route.abort())
-    tab.on("requestfailed", lambda request: faults.append(request.url))
+    # A request is only "aborted" when the test leaves the page before it is answered.
+    tab.on("requestfailed", lambda r: r.failure == "net::ERR_ABORTED" or faults.append(r.url))
     tab.on("pageerror", lambda error: faults.append(str(error)))
     tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
     yield tab

@@ -143,6 +143,7 @@ def verdict(claim: Claim, *, main: bool = False, criterion: str = "") -> None:
         What the result had to be for the claim to hold.
     """
     check_exhibit(claim)
+    main, criterion = main or claim.main, criterion or claim.criterion
     facts = {"Published": claim.published, "Ours": claim.ours, "Criterion": criterion}
     lines = "".join(
         f'<span style="opacity:.8">{name}</span><span>{inline(text)}</span>'

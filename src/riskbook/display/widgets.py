@@ -34,7 +34,7 @@ def patients(
     Parameters
     ----------
     model
-        A fitted :class:`~riskbook.InnerClassifier` whose exposure is given by name.
+        A fitted :class:`~riskbook.InnerClassifier` with one exposure.
     X
         Patients, of whom `count` complete ones are offered, spread evenly over the ranks of POT.
     truth
@@ -42,7 +42,7 @@ def patients(
     labels
         Readable names for the columns.
     """
-    labels, exposure = labels or {}, model.exposure
+    labels, (exposure,) = labels or {}, model.exposures_
     fitted = model.tendencies(X.dropna()).sort_values("log_pot")
     ranks = np.unique(np.linspace(0, len(fitted) - 1, count).astype(int))
     offered = []
@@ -51,7 +51,7 @@ def patients(
         patient = {
             "name": f"BOT {tendency.bot:.3g}, POT {tendency.pot:.2f}",
             "about": " · ".join(facts),
-            **_line(tendency, model.baseline_),
+            **_line(tendency, model.baseline_[exposure]),
         }
         offered.append(patient | ({} if truth is None else {"truth": _line(truth.loc[row], 0)}))
     data = {

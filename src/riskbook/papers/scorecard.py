@@ -1,27 +1,15 @@
-"""The papers' exhibits, and the list of every claim that a build judged."""
+"""Every claim that a build judged, set against the papers' exhibits."""
 
 from collections.abc import Iterable, Mapping
-from importlib.resources import files
 from typing import Any
 
 import pandas as pd
 
 from riskbook.papers.claims import Claim
+from riskbook.papers.published import exhibits
 
 #: The columns of ``scorecard.csv``.
 COLUMNS = ["paper", "exhibit", "claim", "published", "ours", "verdict", "page"]
-
-
-def exhibits() -> pd.DataFrame:
-    """Return every table, figure and algorithm: ``paper``, ``exhibit`` and what it ``shows``.
-
-    Examples
-    --------
-    >>> exhibits().groupby("paper").size().to_dict()
-    {'comorbidity': 7, 'covid': 14, 'inner': 18}
-    """
-    with (files("riskbook.papers") / "exhibits.csv").open("rb") as file:
-        return pd.read_csv(file, usecols=["paper", "exhibit", "shows"])
 
 
 def check_exhibit(claim: Claim) -> None:
@@ -42,8 +30,7 @@ def scorecard(claims: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     Parameters
     ----------
     claims
-        The fields of a :class:`~riskbook.papers.claims.Claim`, with its ``page``, its
-        ``criterion``, and whether it is a ``main`` claim.
+        The fields of a :class:`~riskbook.papers.claims.Claim`, with its ``page``.
     """
     judged = pd.DataFrame(list(claims), columns=[*COLUMNS, "criterion", "main"], dtype=object)
     return exhibits().astype(object).merge(judged, how="left", on=["paper", "exhibit"])
