@@ -43,6 +43,8 @@ def render(pages: Path, config: dict[str, Any], toc: dict[str, Any], html: Path)
         # Jupyter Book follows Sphinx's messages with a traceback of its own, which says nothing.
         messages = re.split(r'Traceback [^\n]*\n  File "<string>"', result.stderr)[0]
         messages = messages.replace(f"{pages}{os.sep}", "").strip()
+        # A place in a generated notebook means nothing to the author of its source.
+        messages = re.sub(r"\.ipynb:\d+", ".py", messages)
         raise BuildError(f"The pages did not render:\n\n{messages or result.stderr}")
     html.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(pages / "_build" / "html", html)

@@ -106,13 +106,15 @@ class Contents:
         self.pages: list[str] = [page for part in self._toc["parts"] for page in part["chapters"]]
 
     def _expand(self, entry: dict[str, str], listed: set[str]) -> list[str]:
-        found = sorted(self.root.glob(f"{entry.get('file') or entry['glob']}.*"))
+        if "file" in entry:
+            return [entry["file"]]
+        found = sorted(self.root.glob(f"{entry['glob']}.*"))
         pages = [
             path.relative_to(self.root).with_suffix("").as_posix()
             for path in found
             if path.suffix in (".md", ".py")
         ]
-        return pages if "file" in entry else [page for page in pages if page not in listed]
+        return [page for page in pages if page not in listed]
 
     def select(self, only: Collection[str]) -> list[str]:
         """Return the pages that `only` names, as parts or as single pages; all if it is empty."""
