@@ -95,3 +95,15 @@ def test_ticked_diagnoses_give_the_models_risk_and_terms(tab):
         values = model.candidates(patient)[model.terms_.index].iloc[0]
         shown = tab.locator(".rb-term > :first-child").all_inner_texts()
         assert set(shown) == {*values.index[values != 0], "(intercept)"}
+
+
+def test_a_column_and_its_logarithm_share_one_slider(tab):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"days": rng.integers(1, 30, 5000)}).assign(log_days=lambda X: np.log(X.days))
+    y = rng.logistic(size=len(X)) < 3 * X.log_days - 0.3 * X.days - 3
+    model = rb.LogicLassoClassifier(n_interactions=0, rule="opt").fit(X, y)
+    assert set(model.terms_.index) == {"days", "log_days"}
+    widgets.diagnoses(model, X)
+    tab.locator("input[type=range]").fill("2")
+    patient = X[X.days == int(tab.inner_text("label strong"))].head(1)
+    assert reading(tab, "risk") == pytest.approx(100 * model.risk(patient)[0], abs=0.051)

@@ -131,7 +131,7 @@ def diagnoses(model: LogicLassoClassifier, X: pd.DataFrame) -> None:
     ]
     data = {
         "intercept": equation.intercept,
-        "inputs": [_control(conditions[name], X[name]) for name in names],
+        "inputs": [_control(conditions[name], X[names]) for name in names],
         "terms": terms,
     }
     _show("diagnoses", "Tick a synthetic patient's diagnoses, and see which terms fire.", data)
@@ -141,10 +141,15 @@ def _line(tendency: pd.Series, baseline: float) -> dict[str, float]:
     return {"log_bot": tendency.log_bot, "log_pot": tendency.log_pot, "baseline": float(baseline)}
 
 
-def _control(condition: Condition, values: pd.Series) -> dict[str, Any]:
+def _control(condition: Condition, X: pd.DataFrame) -> dict[str, Any]:
     control: dict[str, Any] = {"name": condition.column.name, "label": condition.label}
     if condition.is_measurement:
+        values = X[condition.column.name]
         control["stops"] = values.quantile(_STOPS, interpolation="nearest").tolist()
+        # A length of stay and its logarithm have the same ranks, and must move together.
+        ranks = values.rank()
+        alike = (name for name in X if X[name].nunique() > 2 and X[name].rank().equals(ranks))
+        control["slider"] = next(alike, condition.column.name)
     return control
 
 

@@ -32,6 +32,8 @@ def web_page(notebook: NotebookNode, chapter: Chapter) -> NotebookNode:
         if has_tag(cell, "exercise"):
             title, text = _exercise(cell, next(numbers))
             cell.source = f":::::::{{admonition}} {title}\n:class: rb-exercise\n\n{text}\n:::::::"
+        if has_tag(cell, "hide-output", "hide-cell"):
+            cell.metadata.mystnb = {"code_prompt_show": "Show", "code_prompt_hide": "Hide"}
         for tag, prompt in _SETTINGS.items():
             if has_tag(cell, tag) and not has_tag(cell, "remove-input", "remove-cell"):
                 cell.metadata.tags = ["hide-input"]

@@ -3,14 +3,16 @@ const ticked = tag("div", { class: "rb-columns rb-ticks" }), sliders = tag("div"
 const readings = tag("div", { class: "rb-readouts" }), fired = tag("div");
 root.append(ticked, sliders, readings, fired);
 
+const ranges = {};
 // For each input, a function that reads its control.
-const values = data.inputs.map(({ name, label, stops }) => {
+const values = data.inputs.map(({ name, label, stops, slider: leader }) => {
   if (!stops) {
     const box = tag("input", { type: "checkbox", name });
     ticked.append(tag("label", {}, box, label));
     return () => Number(box.checked);
   }
-  const slider = tag("input", { type: "range", name, min: 0, max: stops.length - 1, value: (stops.length - 1) / 2 });
+  if (leader !== name) return () => stops[ranges[leader].value];
+  const slider = (ranges[name] = tag("input", { type: "range", name, min: 0, max: stops.length - 1, value: (stops.length - 1) / 2 }));
   const shown = tag("strong");
   sliders.append(tag("label", {}, `${label}: `, shown, slider));
   return () => {
