@@ -62,8 +62,8 @@ def build(
         config = _config(contents, pages, profile, settings)
         render(source, config, contents.toc(pages), staged / "html")
         _write_downloads(executed, staged / "html")
-        for folder in (staged, staged / "html"):
-            scorecard.write_csv(card, folder / "scorecard.csv")
+        for place in (staged, staged / "html"):
+            scorecard.write_csv(card, place / "scorecard.csv")
         output.publish(staged)
     return output.front_page
 

@@ -35,7 +35,8 @@ def report(study: Study, out: Path, *, jobs: int | None = None) -> Path:
         for name, notebook in zip(names, executed.values(), strict=True):
             write_notebook(editions.outputs_only(notebook), pages / f"{name}.ipynb")
         shutil.copytree(ROOT / "book" / "static", pages / "book" / "static")
-        config = read_config(ROOT) | {"title": "Cohort report"}
+        config = read_config(ROOT)
+        config["title"] = "Cohort report"
         config["sphinx"]["config"]["html_theme_options"]["logo"] = {"text": "Cohort report"}
         toc = {"format": "jb-book", "root": "index", "chapters": [{"file": n} for n in names[1:]]}
         render(pages, config, toc, staged / "html")
