@@ -19,6 +19,7 @@ from riskbook.networks.direct import fit_direct
 from riskbook.networks.fitting import Fit, fit_recipe
 from riskbook.networks.network import Array, Branch, Network, Tower, average
 from riskbook.networks.recipe import Recipe
+from riskbook.networks.ridge import FREE, Ridge
 from riskbook.networks.sample import Sample
 from riskbook.resampling.seeds import derive
 from riskbook.resampling.splits import folds
@@ -26,10 +27,10 @@ from riskbook.resampling.splits import folds
 ACTIVATION = "silu"
 MIN_PATIENTS = 500
 _FOLDS, _MEMBERS = 5, 3
-_BATCH, _RATE = 256, 0.01
-_RUNGS = ((12, 0.3), (40, 0.1), (80, 0.03))  # epochs, and weight decay at 20,000 rows
+_BATCH, _RATE, _DECAY = 256, 0.01, 0.125
+_EPOCHS = 14, 50  # a first try, and a longer one if the first gains much
 _STEPS_AN_EPOCH = 30, 500
-_WORTH_KEEPING, _WORTH_CLIMBING = 1.0, 8.0  # gains in held-out log likelihood
+_WORTH_KEEPING, _WORTH_LONGER = 1.0, 15.0  # gains in held-out log likelihood
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,9 @@ def fit_default(sample: Sample, towers: Sequence[Tower], penalty: float, seed: i
         return _train(rest[train], base, rest[held], direct, towers, recipe, derive(seed, i, rung))
 
     pilot, rung = member(0, 0), 0
-    gain, climb = _blend([pilot])[1], True
-    while climb and gain > _WORTH_CLIMBING and rung + 1 < len(_RUNGS):
-        longer = member(0, rung + 1)
-        better = _blend([longer])[1] - gain
-        if climb := better > 0:
-            pilot, rung, gain, climb = longer, rung + 1, gain + better, better > _WORTH_CLIMBING
+    gain = _blend([pilot])[1]
+    if gain > _WORTH_LONGER and _blend([longer := member(0, 1)])[1] > gain:
+        pilot, rung = longer, 1
     if gain < _WORTH_KEEPING:
         return Fit(direct, pilot.history)
 
@@ -79,21 +77,20 @@ def fit_default(sample: Sample, towers: Sequence[Tower], penalty: float, seed: i
 
 
 def _recipe(n_rows: int, rung: int, penalty: float) -> Recipe:
-    epochs, decay = _RUNGS[rung]
     steps = -(-n_rows // _BATCH)
     return Recipe(
         optimizer="adam",
         learning_rate=_RATE,
-        optimizer_options={"weight_decay": penalty * decay * _decay_factor(n_rows)},
+        optimizer_options={"weight_decay": penalty * _DECAY * _decay_factor(n_rows)},
         anneal=True,
         batch_size=_BATCH,
-        epochs=max(2, round(epochs * np.clip(steps, *_STEPS_AN_EPOCH) / steps)),
+        epochs=max(2, round(_EPOCHS[rung] * np.clip(steps, *_STEPS_AN_EPOCH) / steps)),
     )
 
 
 def _decay_factor(n_rows: int) -> float:
     """More rows need less decay. Rounded to a power of two, so that fits share compiled steps."""
-    return float(2.0 ** np.round(np.log2(20_000 / n_rows) / 2))
+    return float(2.0 ** min(0, np.round(np.log2(20_000 / n_rows) / 2)))
 
 
 def _train(
@@ -139,19 +136,17 @@ def _blend(members: Sequence[_Member]) -> tuple[Array, float]:
 
     without, best = (
         minimize(loss, np.zeros(2 * k), jac=True, bounds=[(0, top)] * k + [(None, None)] * k)
-        for top in (0, 1)
+        for top in (0, 1.5)
     )
     shares = best.x[:k]
     # A share is shrunk by its own uncertainty, and is nothing within one standard error of zero.
     evidence = shares**2 * ((weight * family.variance(mean)) @ changes**2)
-    kept = np.minimum(1, shares * 1.25) * np.clip(1 - 1 / (evidence + 1e-12), 0, 1)
+    kept = shares * np.clip(1 - 1 / (evidence + 1e-12), 0, 1)
     return kept, float(without.fun - best.fun)
 
 
 def _recentred(network: Network, sample: Sample) -> Network:
     """Refit the mean intercept and the mean slopes."""
-    from riskbook.networks.ridge import FREE, Ridge
-
     k = len(network.constant)
     rest = replace(sample, offset=sample.offset + network.predictor(sample.matrix))
     ridge = Ridge(

@@ -8,17 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import ndtr
 
 from riskbook.networks.network import Array, Network, Term, Terms
-from riskbook.networks.ridge import FREE, Ridge
+from riskbook.networks.ridge import FREE, MAIN, Ridge
 from riskbook.networks.sample import Sample
 from riskbook.networks.search import Search, evaluate, ramp
 
 _LINEAR, _CURVE, _FOUND = range(3)
 _KNOTS = ndtr(np.r_[-np.inf, np.linspace(-2.4, 2.4, 7), np.inf])
+_STARTS = {_LINEAR: 0.05, _CURVE: 0.03, _FOUND: 0.3}  # prior variances, before the data speak
+_SLOPE_START = 0.03  # a slope's, as a share of the intercept's
 _MAX_STUDIED = 48  # columns that may get a curve, a varying slope or an interaction
 _MAX_CURVES = 20
 _SEARCH_ROUNDS = 4
@@ -34,7 +37,7 @@ class _Piece:
     centre: Array
 
 
-def fit_direct(sample: Sample, penalty: float, flexible: bool = True) -> tuple[Network, Array]:
+def fit_direct(sample: Sample, penalty: float) -> tuple[Network, Array]:
     """Return the fitted path, and each row's predictor as if that row had been left out.
 
     With no penalty, it is the ordinary model with every column-by-exposure product.
@@ -50,16 +53,17 @@ def fit_direct(sample: Sample, penalty: float, flexible: bool = True) -> tuple[N
     path.ridge.fit(tolerance=5.0, rounds=2)
     studied = path.most_promising(covariates)
     path.add_linear(studied, slopes)
-    if flexible:
-        path.add_curves(studied)
-        path.ridge.fit(tolerance=5.0)
-        search = Search(sample, studied)
-        for _ in range(_SEARCH_ROUNDS):
-            if not (found := search.next_terms(path.ridge)):
-                break
-            path.add_found(found)
-            path.ridge.fit(tolerance=20.0)
-    path.ridge.fit(tolerance=0.05, rounds=3)
+    path.add_curves(studied)
+    path.ridge.fit(tolerance=5.0)
+    search, thresholds = Search(sample, studied), []
+    for _ in range(_SEARCH_ROUNDS):
+        if not (found := search.next_terms(path.ridge)):
+            break
+        path.add_found(found)
+        path.ridge.fit(tolerance=20.0, rounds=3)
+        thresholds += [search.threshold(term) for _, term in found]
+    path.ridge.doubt(thresholds)
+    path.ridge.fit(tolerance=0.05, rounds=0)
     return path.network(), path.ridge.left_out()
 
 
@@ -85,7 +89,7 @@ class _Path:
             knots = np.unique(np.quantile(self.sample.matrix[:, column], _KNOTS, method="nearest"))
             if len(knots) < 3:
                 continue
-            terms: list[Term] = [(ramp(column, *ends),) for ends in zip(knots, knots[1:])]
+            terms: list[Term] = [(ramp(column, *ends),) for ends in pairwise(knots)]
             # A curve's rises are a random walk. Its leading components say nearly all of it.
             walk = np.tril(np.ones((len(terms), len(terms) - 1)), -1)
             axes, sizes, _ = np.linalg.svd(walk - walk.mean(axis=0), full_matrices=False)
@@ -140,9 +144,9 @@ class _Path:
             self.pieces.append(_Piece(k, terms, mix, centre))
             columns.append((values - centre) * self.multipliers[:, [k]])
             groups.append(n_groups + group.astype(int))
-            kinds.append(np.full(len(group), 1 + kind + 3 * k))
+            kinds.append(np.full(len(group), MAIN + kind + len(_STARTS) * k))
             n_groups += len(group)
         if columns:
             all_kinds = np.concatenate(kinds)
-            start = np.where(all_kinds > 3, 0.1, 1.0) * (0.01 if kind == _CURVE else 0.2)
+            start = np.where(all_kinds > len(_STARTS), _SLOPE_START, 1.0) * _STARTS[kind]
             self.ridge.extend(np.hstack(columns), np.concatenate(groups), all_kinds, start)

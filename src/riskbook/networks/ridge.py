@@ -6,12 +6,13 @@ marginal likelihood,
 
 .. math:: \tau_g = \frac{\lVert\beta_g\rVert^2 + \nu s^2}{d_g + \nu},
 
-where :math:`d_g` is the group's effective number of parameters, and :math:`s^2` the variance typical
-of groups of its kind. A kind of effect that the data do not support is shrunk to nothing.
+where :math:`d_g` is the group's effective number of parameters, and :math:`s^2` the variance
+typical of its kind. A kind of effect that the data do not support is shrunk to nothing.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,9 +22,11 @@ from riskbook.networks.network import Array
 from riskbook.networks.sample import Sample
 
 FREE = 0  # the kind of a coefficient that is hardly shrunk: the intercept and the mean slopes
+MAIN = 1  # the kind of a column's plain effect, the only other kind that is expected to exist
 _FREE_VARIANCE = 100.0
 _VARIANCES = 1e-8, 9.0
-_POOLING = 1.0  # nu
+_POOLING = 8.0  # nu
+_SCEPTICISM = 0.3  # parameters' worth of evidence that a kind of effect is absent
 _BLOCK_ROWS = 4096
 _MAX_STEPS = 50
 
@@ -76,11 +79,26 @@ class Ridge:
         self.kind, self.variance = np.r_[self.kind, kind], np.r_[self.variance, variance]
         self.beta = np.r_[self.beta, np.zeros(len(group))]
 
-    def keep(self, kept: Array) -> None:
-        """Drop all other columns."""
-        self.design = self.design[:, kept]
-        self.group, self.kind = self.group[kept], self.kind[kept]
-        self.variance, self.beta = self.variance[kept], self.beta[kept]
+    def doubt(self, thresholds: Sequence[float]) -> None:
+        """Shrink each of the last coefficients by the chance that it was picked by luck.
+
+        That chance is even when the squared z-score is at the coefficient's threshold. The weakest
+        goes first, so that of two near twins one is left.
+        """
+        waiting = dict(enumerate(thresholds, start=len(self.beta) - len(thresholds)))
+        target = (self.information + np.diag(self._precision)) @ self.beta
+        self.covariance = self._covariance()
+        while waiting:
+            last = np.array(list(waiting))
+            spread = np.diag(self.covariance)[last]
+            information = np.maximum(1 / spread - self._precision[last], 1e-6)
+            evidence = ((self.covariance @ target)[last] / spread) ** 2 / information
+            margin = evidence - list(waiting.values())
+            i = margin.argmin()
+            odds = min(np.exp(min(margin[i] / 2, 50)), evidence[i])
+            self.variance[last[i]] = np.clip(odds / information[i], *_VARIANCES)
+            self.covariance = self._covariance()
+            del waiting[last[i]]
 
     @property
     def freedom(self) -> Array:
@@ -106,13 +124,13 @@ class Ridge:
 
     def _next_variances(self, target: Array) -> Array:
         self.covariance = self._covariance()
-        groups, first, group = np.unique(self.group, return_index=True, return_inverse=True)
+        _, first, group = np.unique(self.group, return_index=True, return_inverse=True)
         squares = np.bincount(group, (self.covariance @ target) ** 2)
         freedom = np.bincount(group, self.freedom.clip(1e-12))
         kind = self.kind[first]
         counted = freedom / (freedom + _POOLING)
         typical = np.bincount(kind, squares / (freedom + _POOLING))[kind]
-        typical /= np.bincount(kind, counted)[kind]
+        typical /= np.bincount(kind, counted)[kind] + _SCEPTICISM / _POOLING * (kind != MAIN)
         return ((squares + _POOLING * typical) / (freedom + _POOLING)).clip(*_VARIANCES)[group]
 
     def _step(self, move: Array) -> float:

@@ -7,22 +7,26 @@ best of so many tries would show by chance.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, combinations, product
+from math import comb
 
 import numpy as np
 
-from riskbook.networks.network import MAX_FACTORS, Array, Factor, Term, Terms
+from riskbook.networks.network import Array, Factor, Term, Terms
 from riskbook.networks.ridge import Ridge, gram
 from riskbook.networks.sample import Sample
 
-_MAX_FACTORS_SCANNED = 240
-_MAX_STEPS = 16
-_FINE_STEPS = 100
-_SHORTLIST = 16
+_MAX_FACTORS_SCANNED = 160
+_MAX_STEPS = 12
+_MAX_IN_TRIPLES = 20
+_STEP_TRIES = 5  # how many independent tries the places for one step amount to
+_SHORTLIST = 12
+_LENIENCE = 9  # the scan understates a term that fills only one corner
+_DOUBT = 3  # a term this far short of its threshold still enters, and is shrunk
 _MAX_FOUND = 12  # in a round
 _MAX_ROWS = 100_000
-_THRESHOLD = 1.0
+_THRESHOLD = 1.25  # the variants of a term are further tries
 
 Candidate = tuple[int, Term]  # the coefficient that a term would add to, and the term
 
@@ -53,16 +57,15 @@ class Search:
         levels = {int(j): np.unique(self._matrix[:, j]) for j in columns}
         n_continuous = sum(len(values) > 2 for values in levels.values())
         n_steps = min(_MAX_STEPS, _MAX_FACTORS_SCANNED // max(n_continuous, 1))
-        self._factors: list[Factor] = []
-        self._fine: dict[int, list[Factor]] = {}
+        self._plain: dict[int, Factor] = {}  # a binary column itself, or a straight line
+        self._steps: dict[int, list[Factor]] = {}
         for j, values in levels.items():
             if len(values) == 2:
-                self._factors.append(ramp(j, *values))
+                self._plain[j] = ramp(j, *values)
             elif len(values) > 2:
-                low, high = np.quantile(self._matrix[:, j], [0.002, 0.998])
-                self._factors += [(j, 1.0, 0.0, float(low), float(high))]
-                self._factors += _steps(j, self._matrix[:, j], n_steps)
-                self._fine[j] = _steps(j, self._matrix[:, j], _FINE_STEPS)
+                self._plain[j] = _line(j, self._matrix[:, j])
+                self._steps[j] = _steps(j, self._matrix[:, j], n_steps)
+        self._factors = [*self._plain.values(), *chain(*self._steps.values())]
         self._column = np.array([factor[0] for factor in self._factors], int)
         self._values = evaluate([(factor,) for factor in self._factors], self._matrix)
         self._values -= self._values.mean(axis=0)
@@ -74,79 +77,109 @@ class Search:
         """Return the terms worth adding to the model as it now stands."""
         if not self._factors:
             return []
-        residual = ridge.residual[self._rows].astype(np.float32)
-        curvature = ridge.curvature[self._rows].astype(np.float32)
-        scanned = [*self._scan_pairs(residual, curvature), *self._scan_growth(residual, curvature)]
-        scanned.sort(key=lambda entry: -entry[0])
-        shortlist = [(k, term) for evidence, k, term in scanned[:_SHORTLIST] if evidence > 7]
-        shortlist += [(k, term) for _, k, term in self._scan_steps(residual, curvature)]
-        candidates = [variant for entry in shortlist for variant in self._variants(*entry)]
-        found = self._select(list(dict.fromkeys(candidates)), ridge)
+        scanned, steps = [], []
+        for k, multiplier in enumerate(self._multipliers.T):
+            residual = ridge.residual[self._rows].astype(np.float32) * multiplier
+            curvature = ridge.curvature[self._rows].astype(np.float32) * multiplier**2
+            scans = (
+                self._scan_pairs(k, residual, curvature),
+                self._scan_triples(residual, curvature),
+            )
+            scanned += [(z2 - self.threshold(term), k, term) for z2, term in chain(*scans)]
+            steps += [(k, (step,)) for step in self._scan_steps(residual)]
+        best = sorted(scanned, reverse=True)[:_SHORTLIST]
+        promising = [(k, term) for margin, k, term in best if margin > -_LENIENCE]
+        found = self._select([*steps, *self._vary(promising, self._corners)], ridge)
+        found = self._select([*found, *self._vary(found, self._neighbours)], ridge)
         self._found += found
         return found
 
-    def _scan_pairs(self, residual: Array, curvature: Array) -> Iterator[tuple[float, int, Term]]:
+    def threshold(self, term: Term) -> float:
+        """The squared z-score at which a term is as likely real as the best of many false ones."""
+        tries = comb(len(self._plain), len(term)) * 2 ** (len(term) - 1)
+        tries *= _STEP_TRIES ** sum(map(self._is_step, term))
+        return _THRESHOLD * 2 * np.log(max(tries, 100))
+
+    def _is_step(self, factor: Factor) -> bool:
+        return factor[0] in self._steps and factor[3:] == (0, 1)
+
+    def _scan_pairs(
+        self, k: int, residual: Array, curvature: Array
+    ) -> Iterator[tuple[float, Term]]:
         """Yield the best product for each of the most promising pairs of columns."""
         first, second = np.nonzero(np.less.outer(self._column, self._column))
         pair = self._column[first] * (self._column.max() + 1) + self._column[second]
-        for k, multiplier in enumerate(self._multipliers.T):
-            if k not in self._pair_variances:
-                self._pair_variances[k] = gram(self._squares, curvature * multiplier**2) + 1
-            scores = (self._values * (residual * multiplier)[:, None]).T @ self._values
-            evidence = (scores**2 / self._pair_variances[k])[first, second]
-            order = np.argsort(-evidence)
-            for i in order[np.sort(np.unique(pair[order], return_index=True)[1])[:_SHORTLIST]]:
-                yield evidence[i], k, (self._factors[first[i]], self._factors[second[i]])
+        if k not in self._pair_variances:
+            self._pair_variances[k] = gram(self._squares, curvature) + 1
+        scores = (self._values * residual[:, None]).T @ self._values
+        evidence = (scores**2 / self._pair_variances[k])[first, second]
+        order = np.argsort(-evidence)
+        for i in order[np.sort(np.unique(pair[order], return_index=True)[1])[:_SHORTLIST]]:
+            yield evidence[i], (self._factors[first[i]], self._factors[second[i]])
 
-    def _scan_growth(self, residual: Array, curvature: Array) -> Iterator[tuple[float, int, Term]]:
-        """Yield the best further factor for each product found so far."""
-        terms = list(dict.fromkeys(t for _, t in self._found if 1 < len(t) < MAX_FACTORS))
-        values = evaluate(terms, self._matrix)
-        values -= values.mean(axis=0)
-        for k, multiplier in enumerate(self._multipliers.T):
-            scores = (values * (residual * multiplier)[:, None]).T @ self._values
-            variances = (values**2 * (curvature * multiplier**2)[:, None]).T @ self._squares
-            for term, evidence in zip(terms, scores**2 / (variances + 1), strict=True):
-                evidence[np.isin(self._column, [factor[0] for factor in term])] = 0
-                yield evidence.max(), k, (*term, self._factors[evidence.argmax()])
+    def _scan_triples(self, residual: Array, curvature: Array) -> Iterator[tuple[float, Term]]:
+        """Yield the best third factor for each pair found so far, and for each plain pair."""
+        pairs = list(dict.fromkeys(term for _, term in self._found if len(term) == 2))
+        values = evaluate(pairs, self._matrix)
+        blocks = [(pairs, values - values.mean(axis=0), len(self._factors))]
+        n_plain = min(len(self._plain), _MAX_IN_TRIPLES)
+        for i in range(2, n_plain):
+            pairs = [(self._factors[i], other) for other in self._factors[1:i]]
+            blocks.append((pairs, self._values[:, [i]] * self._values[:, 1:i], i - 1))
+        for pairs, values, n_thirds in blocks:
+            scores = (values * residual[:, None]).T @ self._values[:, :n_thirds]
+            variances = (values**2 * curvature[:, None]).T @ self._squares[:, :n_thirds]
+            for (a, b), evidence in zip(pairs, scores**2 / (variances + 1), strict=True):
+                column = self._column[:n_thirds]
+                third = np.argmax(evidence * (column != a[0]) * (column != b[0]))
+                if column[third] not in (a[0], b[0]):
+                    yield evidence[third], tuple(sorted((a, b, self._factors[third])))
 
-    def _scan_steps(self, residual: Array, curvature: Array) -> Iterator[tuple[float, int, Term]]:
-        """Yield each continuous column's likeliest step, for each coefficient."""
-        for k, multiplier in enumerate(self._multipliers.T):
-            scores = np.abs((residual * multiplier) @ self._values)
-            spread = np.sqrt((curvature * multiplier**2) @ self._squares + 1)
-            for column in self._fine:
-                i = np.argmax(scores * (self._column == column))
-                if scores[i] > 0.5 * spread[i]:  # the curves have taken most of a step's spread
-                    yield scores[i], k, (self._factors[i],)
+    def _scan_steps(self, residual: Array) -> Iterator[Factor]:
+        """Yield each continuous column's likeliest step."""
+        scores = np.abs(residual @ self._values)
+        scores[: len(self._plain)] = 0
+        for column in self._steps:
+            yield self._factors[np.argmax(scores * (self._column == column))]
 
-    def _variants(self, k: int, term: Term) -> Iterator[Candidate]:
-        """Yield a product in each of its corners, with its single steps, and in the intercept."""
-        for corner in product(*({factor: 0, _reverse(factor): 0} for factor in term)):
-            yield k, tuple(sorted(corner))
-        if k:
-            yield 0, tuple(sorted(term))
+    def _corners(self, term: Term) -> Iterator[Term]:
+        """Yield a product with its factors reversed, centred or straightened, and its parts."""
+        options = []
         for factor in term:
-            if factor[0] in self._fine and factor[3:] == (0, 1):
-                yield k, (factor,)
+            plain = self._plain[factor[0]]
+            options.append([factor, _reverse(factor), plain, _centre(plain, self._matrix)])
+        yield from product(*map(dict.fromkeys, options))
+        yield from combinations(term, len(term) - 1)
+
+    def _neighbours(self, term: Term) -> Iterator[Term]:
+        """Yield a term with one of its steps moved a little, or made gradual."""
+        for i, factor in enumerate(term):
+            if self._is_step(factor):
+                for other in _near(factor, self._matrix[:, factor[0]]):
+                    yield *term[:i], other, *term[i + 1 :]
+
+    def _vary(
+        self, candidates: list[Candidate], variants: Callable[[Term], Iterator[Term]]
+    ) -> Iterator[Candidate]:
+        for k, term in candidates:
+            yield from ((k, tuple(sorted(variant))) for variant in variants(term))
 
     def _select(self, candidates: list[Candidate], ridge: Ridge) -> list[Candidate]:
         """Forward selection by score tests, each given the model and the terms already chosen."""
+        candidates = list(dict.fromkeys(candidates))
         if not candidates:
             return []
         scores, information = self._test(candidates, ridge)
+        needed = np.array([self.threshold(term) - _DOUBT for _, term in candidates])
         chosen = []
         for _ in range(_MAX_FOUND):
-            evidence = scores**2 / (np.diag(information) + 1)
-            margin = evidence - [self._threshold(term) for _, term in candidates]
+            margin = scores**2 / (np.diag(information) + 1) - needed
             if margin[best := int(margin.argmax())] <= 0:
                 break
             chosen.append(candidates[best])
             link = information[best] / (information[best, best] + 1e-6)
-            scores, information = (
-                scores - link * scores[best],
-                information - np.outer(link, information[best]),
-            )
+            scores = scores - link * scores[best]
+            information = information - np.outer(link, information[best])
         return chosen
 
     def _test(self, candidates: list[Candidate], ridge: Ridge) -> tuple[Array, Array]:
@@ -156,20 +189,20 @@ class Search:
         values *= self._multipliers[:, [k for k, _ in candidates]]
         design, curvature = ridge.design[self._rows], ridge.curvature[self._rows]
         cross = design.T @ (values * curvature.astype(np.float32)[:, None])
-        covariance = ridge.covariance * len(ridge.design) / len(design)
-        residual = ridge.residual[self._rows].astype(np.float32)
-        unspent = (
-            residual @ design - (ridge.residual.astype(np.float32) @ ridge.design) / self._rows.step
-        )
-        scores = residual @ values - cross.T @ (covariance @ unspent)
+        covariance, residual = ridge.covariance * self._rows.step, ridge.residual.astype(np.float32)
+        # The model was fitted to all rows, so a share of them still holds some of its own scores.
+        unspent = residual[self._rows] @ design - residual @ ridge.design / self._rows.step
+        scores = residual[self._rows] @ values - cross.T @ (covariance @ unspent)
         return scores, gram(values, curvature) - cross.T @ covariance @ cross
 
-    def _threshold(self, term: Term) -> float:
-        """Twice the log of the number of tries that a term of this kind is the best of."""
-        n_columns = len(np.unique(self._column))
-        stepped = sum(factor[0] in self._fine and factor[3:] == (0, 1) for factor in term)
-        tries = n_columns ** min(len(term), 2) / 2 * 3 ** (len(term) - 1) * 4**stepped
-        return _THRESHOLD * 2 * np.log(max(tries, 100))
+
+def _line(column: int, values: Array) -> Factor:
+    """The column about its median, flat in its far tails, with a spread like a step's."""
+    low, middle, high = np.quantile(values, [0.01, 0.5, 0.99]).tolist()
+    if low == high:
+        low, high = float(values.min()), float(values.max())
+    scale = 0.5 / float(values.clip(low, high).std())
+    return column, scale, -middle * scale, (low - middle) * scale, (high - middle) * scale
 
 
 def _steps(column: int, values: Array, count: int) -> list[Factor]:
@@ -180,7 +213,28 @@ def _steps(column: int, values: Array, count: int) -> list[Factor]:
     return [ramp(column, levels[i], max(levels[i + 1], levels[i] + 0.05)) for i in below]
 
 
+def _near(step: Factor, values: Array) -> Iterator[Factor]:
+    """Ramps of several widths, around a step's place among the sorted values."""
+    column, scale, shift, *_ = step
+    ordered = np.sort(values)
+    place = np.searchsorted(ordered, (0.5 - shift) / scale) / len(values)
+    for move, half in product((-0.04, -0.02, 0, 0.02, 0.04), (0.008, 0.04, 0.2)):
+        ends = np.clip(place + move * (1 + 10 * half) + np.array([-half, half]), 0.005, 0.995)
+        low, high = ordered[(ends * len(values)).astype(int)]
+        if low < high:
+            yield ramp(column, low, high) if scale > 0 else ramp(column, high, low)
+
+
 def _reverse(factor: Factor) -> Factor:
-    """One minus a step. A linear factor is its own reverse, up to its sign."""
+    """One minus a step. A line is its own reverse, up to its sign."""
     column, scale, shift, low, high = factor
     return (column, -scale, 1 - shift, low, high) if (low, high) == (0, 1) else factor
+
+
+def _centre(factor: Factor, matrix: Array) -> Factor:
+    """A binary factor less its mean. A line is centred already."""
+    column, scale, shift, low, high = factor
+    if (low, high) != (0, 1):
+        return factor
+    mean = float(matrix[:, column].mean()) * scale + shift
+    return column, scale, shift - mean, -mean, 1 - mean

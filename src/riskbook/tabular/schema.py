@@ -133,12 +133,12 @@ class Column:
         position = {_spelling(level): i for i, level in enumerate(self.levels)}
         exact = {level: i for i, level in enumerate(self.levels)}
         lookup = [exact.get(value, position.get(_spelling(value), np.nan)) for value in found]
-        if len(found) and types.is_numeric_dtype(values) and np.isnan(lookup).all():
-            if isinstance(self.levels[0], str):
-                raise ValueError(
-                    f"Column {self.name!r} holds numbers, but in training it held labels such as "
-                    f"{self.levels[0]!r}. Give it the same labels."
-                )
+        recoded = types.is_numeric_dtype(values) and isinstance(self.levels[0], str)
+        if recoded and len(found) and np.isnan(lookup).all():
+            raise ValueError(
+                f"Column {self.name!r} holds numbers, but in training it held labels such as "
+                f"{self.levels[0]!r}. Give it the same labels."
+            )
         return np.array([*lookup, np.nan], dtype=np.float64)[codes]
 
 
@@ -196,7 +196,7 @@ def _resolve_objects(name: str, values: pd.Series) -> pd.Series:
     if kind == "string":
         return values
     seen = values.dropna()
-    if kind.startswith("date") or kind.startswith("time"):
+    if kind.startswith(("date", "time")):
         return pd.Series(pd.NaT, index=values.index)
     odd = [value for value in seen if not isinstance(value, Number | np.bool_)]
     if odd:
