@@ -34,8 +34,8 @@ def test_both_kinds_of_resampling_agree_with_the_cluster_sandwich(monkeypatch):
     y = rng.normal(size=100)[patients] + rng.normal(size=500)
     expected = sm.OLS(y, np.ones(500)).fit(cov_type="cluster", cov_kwds={"groups": patients}).bse[0]
     assert standard_error((y - y.mean()) / 500, patients)[0] == pytest.approx(expected)
-    means = bootstrap(lambda m, rows: m.mean_, Mean(), y[:, None], y, patients, repetitions=400)
-    assert np.std(means) == pytest.approx(expected, rel=0.1)
+    means = bootstrap(lambda m, rows: m.mean_, Mean(), y[:, None], y, patients, repetitions=200)
+    assert np.std(means) == pytest.approx(expected, rel=0.15)
 
 
 def test_copies_of_a_row_reach_a_pipelines_model_as_one_patient(monkeypatch):

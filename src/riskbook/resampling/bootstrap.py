@@ -25,15 +25,16 @@ def take(values: Any, rows: Rows) -> Any:
     return None if values is None else _safe_indexing(values, rows)
 
 
-def refit(model: Any, X: Any, y: Any, rows: Rows, seed: int, **by_row: Any) -> Any:
-    """Fit a fresh copy of ``model``, with a new seed, to some rows.
+def refit(model: Any, X: Any, y: Any, rows: Rows, seed: int | None, **by_row: Any) -> Any:
+    """Fit a fresh copy of ``model``, with a new seed unless that is None, to some rows.
 
     ``by_row`` holds further arguments of ``fit`` with a value for each row. A model whose ``fit``
     takes no ``groups`` is not given them.
     """
     copy = clone(model)
     seeded = [name for name in copy.get_params() if name.split("__")[-1] == "random_state"]
-    copy.set_params(**dict.fromkeys(seeded, seed))
+    if seed is not None:
+        copy.set_params(**dict.fromkeys(seeded, seed))
     prefix, last = "", copy
     if isinstance(copy, Pipeline):
         prefix, last = f"{copy.steps[-1][0]}__", copy[-1]
@@ -66,6 +67,7 @@ def bootstrap(
     groups: Any = None,
     *,
     repetitions: int = 50,
+    halves: bool = False,
     random_state: Any = 0,
     **by_row: Any,
 ) -> list[T]:
@@ -83,6 +85,10 @@ def bootstrap(
         Fitted or not; only its settings are used.
     groups : array, optional
         The patient of each row.
+    halves : bool
+        Draw half of the patients without replacement instead. A mean varies as much between such
+        halves as between resamples, and a model that chooses its own shrinkage from the number of
+        rows is not misled by copies.
     **by_row
         Further arguments of ``fit`` with a value for each row.
 
@@ -100,15 +106,21 @@ def bootstrap(
     outcome = read_outcome(y, np.shape(X)[0])
     by_row["groups"] = read_groups(groups, len(outcome))
     seed = as_seed(random_state)
-    task = partial(_replicate, statistic, clone(model), X, outcome, by_row)
+    task = partial(_replicate, statistic, clone(model), X, outcome, by_row, halves)
     tasks = [partial(task, derive(seed, "bootstrap", i)) for i in range(repetitions)]
     return runner.run(tasks, label="bootstrap")
 
 
 def _replicate(
-    statistic: Callable[[Any, Rows], T], model: Any, X: Any, y: Any, by_row: dict, seed: int
+    statistic: Callable[..., T], model: Any, X: Any, y: Any, by_row: dict, halves: bool, seed: int
 ) -> T:
-    rows = resample(by_row["groups"], seed)
+    patients = by_row["groups"]
+    if halves:
+        rows = np.flatnonzero(
+            np.random.default_rng(seed).permutation(patients.max() + 1)[patients] % 2
+        )
+    else:
+        rows = resample(patients, seed)
     return statistic(refit(model, X, y, rows, seed, **by_row), rows)
 
 
