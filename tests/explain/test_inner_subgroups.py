@@ -5,6 +5,7 @@ import statsmodels.formula.api as smf
 
 from riskbook.explain.characteristics import describe_groups, two_group_pvalues, variance_explained
 from riskbook.explain.subgroups import crossing_points, find_subgroups, risk_curves
+from riskbook.networks.inner import InnerClassifier
 
 
 @pytest.fixture
@@ -82,3 +83,11 @@ def test_r_squared_against_statsmodels(scores):
             expected = smf.ols(f"{score} ~ {column}", X.join(scores)).fit().rsquared
             assert ours.loc[column, score] == pytest.approx(expected)
     assert ours["flat"].isna().all()
+
+
+def test_curves_start_from_the_models_own_baseline():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"age": rng.normal(size=400), "dose": rng.uniform(50, 60, 400)})
+    model = InnerClassifier("dose", hidden=()).fit(X, rng.logistic(size=400) < X["dose"] - 55)
+    curves = risk_curves(model.tendencies(X), pd.Series(["all"] * 400), [56])
+    assert curves["all"].item() == pytest.approx(model.risk(X.assign(dose=56)).mean())

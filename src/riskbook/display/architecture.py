@@ -78,6 +78,9 @@ def _text(kind: str, settings: Mapping[str, Any]) -> str:
         return f"{width} input{'s' * (width != 1)}"
     if kind == "Dense":
         return f"{settings['units']} {activation} unit{'s' * (settings['units'] != 1)}"
+    if kind == "Columns":
+        width = len(settings["columns"])
+        return f"{width} column{'s' * (width != 1)}"
     if kind == "Dropout":
         return f"dropout {settings['rate']:g}"
     if kind == "Activation":
@@ -149,14 +152,16 @@ def diagram(model: Any, labels: Mapping[str, str] | None = None) -> Figure:
     figure, ax = theme.subplots(width=min(theme.WIDTH, 2.1 * lanes), height=0.66 * depth)
     for index, box in enumerate(layers):
         x, row = at[index]
-        hue = {"InputLayer": "orange", "Dense": "blue"}.get(box.kind, "grey")
-        colour = theme.COLOURS[hue]
+        holds_data = box.kind in ("InputLayer", "Columns")
+        colour = theme.COLOURS[
+            "orange" if holds_data else "blue" if box.kind == "Dense" else "grey"
+        ]
         corner = (x - 0.42, row - _BOX_HEIGHT / 2)
         style = {"boxstyle": "round,pad=0,rounding_size=0.04", "mutation_aspect": 3}
         ax.add_patch(
             FancyBboxPatch(corner, 0.84, _BOX_HEIGHT, fc=f"{colour}26", ec=colour, **style)
         )
-        heading = labels.get(box.name, "" if box.sources else box.name.replace("_", " "))
+        heading = labels.get(box.name, box.name.replace("_", " ") if holds_data else "")
         if heading:
             ax.text(x, row - 0.13, heading, ha="center", va="center", weight="bold", size=9)
         ax.text(x, row + 0.15 * bool(heading), box.text, ha="center", va="center", size=9)

@@ -82,7 +82,11 @@ def _levels(scores: pd.Series, cutoff: float) -> tuple[pd.Categorical, LocalFdr 
 
 
 def risk_curves(
-    tendencies: pd.DataFrame, groups: pd.Series, exposures: ArrayLike, *, baseline: float = 0.0
+    tendencies: pd.DataFrame,
+    groups: pd.Series,
+    exposures: ArrayLike,
+    *,
+    baseline: float | None = None,
 ) -> pd.DataFrame:
     r"""Return each group's mean risk if all its patients had each of the given exposures.
 
@@ -96,8 +100,9 @@ def risk_curves(
         Each patient's group, in the order of ``tendencies``. Empty groups are left out.
     exposures : array-like
         The values :math:`x`; they index the result, which has a column for each group.
-    baseline : float
-        The exposure :math:`x_0` at which BOT is defined.
+    baseline : float, optional
+        The exposure :math:`x_0` at which BOT is defined. By default, the one that
+        ``InnerClassifier.tendencies`` noted in the table's ``attrs``, or else zero.
 
     Examples
     --------
@@ -105,6 +110,11 @@ def risk_curves(
     >>> risk_curves(scores, pd.Series(["all"]), [4])["all"].tolist()
     [0.5]
     """
+    if baseline is None:
+        (noted,) = tendencies.attrs.get("baseline", {"": 0}).values()
+        if isinstance(noted, str):
+            raise ValueError(f"BOT is at the level {noted!r}. Give its number as baseline=0 or 1.")
+        baseline = noted
     grid = np.asarray(exposures, dtype=float)
     curves = {}
     for name, members in tendencies.groupby(pd.Categorical(groups), observed=True):
