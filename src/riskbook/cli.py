@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -28,6 +28,16 @@ class Profile(StrEnum):
     paper = "paper"
 
 
+Only = Annotated[
+    list[str] | None, Option(metavar="PART", help="A part (covid) or one page (covid/02_cohort).")
+]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="[PART.]NAME=VALUE", help="Override a parameter.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the experiments on a Dask cluster.")
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Estimate the cost, and run nothing.")]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Workers; by default one a core.")]
 File = Annotated[
     Path | None, Argument(metavar="FILE", help="The cohort: a row for each stay or patient.")
@@ -66,35 +76,49 @@ def build(
     profile: Annotated[
         Profile, Option(help="smoke for a first look, paper for the full protocols.")
     ] = Profile.laptop,
-    only: Annotated[
-        list[str] | None,
-        Option(metavar="PART", help="A part (covid) or one page (covid/01_cohort)."),
-    ] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="[PART.]NAME=VALUE", help="Override a parameter.")
-    ] = None,
+    only: Only = None,
+    settings: Settings = None,
     out: Annotated[Path, Option(metavar="DIR", help="The site goes to DIR/html.")] = Path("_build"),
     jobs: Jobs = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run the experiments on a Dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Run the notebooks and render the book."""
+    choices = {"profile": profile.value, "only": only or (), "settings": settings or ()}
+    _build(out, jobs, scheduler, dry_run, **choices)
+
+
+@app.command()
+def record(
+    only: Only = None,
+    settings: Settings = None,
+    out: Annotated[Path, Option(metavar="DIR", help="For the cache and this run's pages.")] = Path(
+        "_build/record"
+    ),
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Make the long run whose tables later builds show beside their own. It takes hours."""
+    choices = {"only": only or ("inner", "comorbidity", "covid"), "settings": settings or ()}
+    _build(out, jobs, scheduler, dry_run, profile="paper", record=True, **choices)
+
+
+def _build(
+    out: Path, jobs: int | None, scheduler: str | None, dry_run: bool, **choices: Any
+) -> None:
     with _plain_errors():
         _require("book", "jupyter_book", "papermill")
+        from riskbook.publish.build import build, forecast
+
+        if dry_run:
+            return typer.echo(forecast(**choices))
         if scheduler:
             _require("cluster", "distributed")
-        from riskbook.publish.build import build
+            from riskbook.resampling.cluster import check_address
 
-        front_page = build(
-            out,
-            profile=profile.value,
-            only=only or (),
-            settings=settings or (),
-            jobs=jobs,
-            scheduler=scheduler,
-        )
-    typer.echo(f"Open {front_page}")
+            check_address(scheduler)
+        typer.echo(f"Open {build(out, jobs=jobs, scheduler=scheduler, **choices)}")
 
 
 @app.command()

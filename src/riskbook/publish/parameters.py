@@ -23,9 +23,7 @@ def resolve(chapters: Sequence[Chapter], profile: str, settings: Sequence[str]) 
     settings
         Each ``NAME=VALUE`` or ``PART.NAME=VALUE``. Later ones win.
     """
-    tables = {
-        folder: _read_profile(folder, profile) for folder in {c.path.parent for c in chapters}
-    }
+    tables = {folder: read_profile(folder, profile) for folder in {c.path.parent for c in chapters}}
     values = {chapter: chapter.accepts(tables[chapter.path.parent]) for chapter in chapters}
     for setting in settings:
         name, equals, text = map(str.strip, setting.partition("="))
@@ -44,7 +42,7 @@ def resolve(chapters: Sequence[Chapter], profile: str, settings: Sequence[str]) 
     }
 
 
-def _read_profile(folder: Path, profile: str) -> dict[str, Any]:
+def read_profile(folder: Path, profile: str) -> dict[str, Any]:
     """Return a part's overrides, each of which some notebook of the part must declare."""
     file = folder / "profiles.toml"
     table = tomllib.loads(file.read_text("utf-8")).get(profile, {}) if file.exists() else {}
