@@ -36,7 +36,7 @@ if report.evaluated:
     if better:
         best = max(better, key=lambda row: row["difference"])
         gain = f"{best['model']} does best, and adds {show.interval(best, 'difference')}"
-        finding += f" {gain}{': a real but small gain' * (best['difference'] < 0.02)}."
+        finding += f" {gain}{': a small gain' * (best['difference'] < 0.02)}."
     elif others:
         finding += " No other model is clearly better, so the simple one may be all you need."
     page.say(f"**[Performance](performance.ipynb).** {finding}")
@@ -51,12 +51,17 @@ if report.explained:
 # %%
 if report.exposure:
     average = report.table("exposure_average").iloc[0]
-    differs = "evidence" if average["heterogeneity_p"] < 0.05 else "no clear evidence"
+    differs = "There is no clear evidence that it differs between patients."
+    if average["heterogeneity_p"] < 0.05:
+        groups = report.table("exposure_groups").dropna() if report.exposure.varies else []
+        apart = len(groups) > 1 and groups["lower"].iloc[-1] > groups["upper"].iloc[0]
+        agree = "and held-out groups agree" if apart else "but held-out groups do not confirm it"
+        differs = f"A test says that it differs between patients, {agree}."
     page.say(f"""
     **[Exposure](exposure.ipynb).** The average odds ratio for
     {page.literal(report.exposure.contrast)} is
-    **{show.interval(average, "odds_ratio", ends="")}**, with {differs} that it differs between
-    patients. It is an association, and need not be what changing the exposure would do.
+    **{show.interval(average, "odds_ratio", ends="")}**. {differs}
+    It is an association, and need not be what changing the exposure would do.
     """)
 
 # %%

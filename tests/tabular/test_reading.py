@@ -210,6 +210,7 @@ def test_thousands_or_decimals(read, column):
 
 def test_case_is_merged_except_in_genotypes(column):
     assert column(["Male", "male ", "Male", "F"]).tolist() == ["Male", "Male", "Male", "F"]
+    assert column(["O'Hare", "O’Hare", "O'Hare."]).nunique() == 1
     assert column(["AA", "Aa", "aa"]).nunique() == 3
 
 
@@ -231,6 +232,18 @@ def test_case_is_merged_except_in_genotypes(column):
 def test_broken_tables_name_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+def test_workbooks_with_several_sheets(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "cohort.xlsx") as book:
+        pd.DataFrame({"Read me": ["Adults only"]}).to_excel(book, sheet_name="Notes", index=False)
+        pd.DataFrame({"a": [1, "2,5"], "b": [0.125, "?"]}).to_excel(book, sheet_name="2020")
+    assert read_table(path)[["a", "b"]].sum().tolist() == [3.5, 0.125]
+    with pd.ExcelWriter(path, mode="a") as book:
+        EXPECTED.to_excel(book, sheet_name="2021", index=False)
+    with pytest.raises(ValueError, match="option sheet"):
+        read_table(path)
+    assert len(read_table(path, codes="dx", sheet="2021")) == 3
 
 
 def test_too_many_rows(read, monkeypatch):

@@ -103,9 +103,14 @@ def subgroup_curves(table: pd.DataFrame) -> Figure:
 def impacts(table: pd.DataFrame) -> Figure:
     """Draw each term's share of all impact, coloured by the sign of its impact score."""
     figure, ax = theme.subplots(height=1.1 + 0.32 * len(table))
-    for sign, name, colour in ((1, "Raises the risk", "red"), (-1, "Lowers the risk", "blue")):
-        rows = table[table["impact_score"] * sign > 0]
-        if len(rows):
+    score, spread = table["impact_score"], table["spread"]
+    kinds = (
+        ("Raises the risk", "red", score > spread),
+        ("Lowers the risk", "blue", score < -spread),
+        ("Mixed", "grey", score.abs() <= spread),
+    )
+    for name, colour, chosen in kinds:
+        if len(rows := table[chosen]):
             ax.barh(rows.index, rows["share_of_impact"], color=theme.COLOURS[colour], label=name)
     ax.set_yticks(table.index, [_label(term, 48) for term in table["term"]], parse_math=False)
     ax.set(xlabel="Share of all impact on the log odds", ylim=(len(table) - 0.4, -0.6))

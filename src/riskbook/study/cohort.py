@@ -112,11 +112,9 @@ def prepare(study: Study) -> Cohort:
         dated = recent_diagnoses(table, patient_column, study.diagnoses, study.date_format)
         diagnoses = pd.concat([diagnoses, dated]).drop_duplicates(ignore_index=True)
         files["Diagnosis file"] = study.diagnoses.file
-    if absent := (source.kept | source.dropped) - {*table.columns, *diagnoses["code"].unique()}:
-        if codes := sorted(filter(is_code, absent)):
-            raise ValueError(
-                f"{codes[0]!r}, given in keep or drop, is no column and no row's code."
-            )
+    absent = (source.kept | source.dropped) - {*table.columns, *diagnoses["code"].unique()}
+    if codes := sorted(filter(is_code, absent)):
+        raise ValueError(f"{codes[0]!r}, given in keep or drop, is no column and no row's code.")
     diagnoses = diagnoses[~diagnoses["code"].isin(source.dropped)]
     features = Features.learn(
         described[chosen], diagnoses, patient, ~test, study.min_prevalence, study.max_codes

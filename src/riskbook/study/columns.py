@@ -30,6 +30,7 @@ _PERSONAL = re.compile(
     rf"|clinician|nombre|apellidos?)( ?({_SERIAL}|name))?( ?\d)?"
 )
 _NOTES = re.compile(r"(.* )?(notes?|comments?|remarks?|narrative|free ?text)( ?\d)?")
+_DATED = re.compile(r"date\b|\b(dt|admitted|discharged|born|timestamp)\b")
 _NUMBERED = re.compile(rf"(.* )?{_SERIAL}|id .*")
 _CODED = re.compile(r".* (id|code|cd|type)|id .*")
 _DIAGNOSIS = re.compile(r"(.* )?(dx|diag|diagnosis|icd) ?\d*( code)?")
@@ -97,15 +98,17 @@ def _doubt(
         return None
     if names_private(name):
         return Role(FREE_TEXT if _NOTES.fullmatch(words(name)) else IDENTIFIER, "by its name")
-    if distinct > 20 and _DIAGNOSIS.fullmatch(words(name)):
-        if np.mean([is_code(as_text(value)) for value in counts.index[:200]]) > 0.9:
-            return Role("left out", "looks like diagnosis codes: name it in codes to use it")
+    coded = np.mean([is_code(as_text(value)) for value in counts.index[:200]]) > 0.9
+    if coded and distinct > 20 and _DIAGNOSIS.fullmatch(words(name)):
+        return Role("left out", "looks like diagnosis codes: name it in codes to use it")
     if _NUMBERED.fullmatch(words(name)) and (distinct > 50 or (share > 0.5 and distinct > 10)):
         return Role(IDENTIFIER, "by its name and its many values")
     if types.is_numeric_dtype(column):
         numbers = counts.index.to_numpy(dtype=float)
         if distinct <= 20 or (numbers % 1).any():
             return None
+        if _DATED.search(words(name)) and numbers.min() > 3650:  # A spreadsheet's day numbers.
+            return Role(DATES, "dates are not predictors")
         if ((numbers > 1900_00_00) & (numbers < 2100_00_00) & (numbers % 10_000 <= 1231)).all():
             return Role(DATES, "dates are not predictors")
         is_long = np.median(numbers) >= 1e5 and (share > 0.3 or numbers.min() >= 1e6)
@@ -146,7 +149,7 @@ def _numeric_role(name: str, counts: pd.Series, kept: bool) -> Role:
     if len(far) and counts[far].sum() > 1:
         raise ValueError(
             f"Column {name!r} holds {quoted(far)}, far from its other values. If that means "
-            f"unknown, list it under [missing] in a study file; if it is real, give --keep {name!r}."
+            f"unknown, list it under [missing] in a study file; if not, give --keep {name!r}."
         )
     return Role(NUMBER)
 

@@ -16,7 +16,7 @@ from riskbook.study.model import CohortModel
 from riskbook.study.options import Diagnoses, as_version
 from riskbook.study.saving import load
 from riskbook.tabular.files import Cells, read_cells
-from riskbook.tabular.reading import interpret_cells, match_columns
+from riskbook.tabular.reading import interpret_cells, selected
 from riskbook.tabular.values import as_text, level_key, quoted
 
 
@@ -53,6 +53,8 @@ def predict_file(
         scores, what = pd.DataFrame({"prediction": estimator.predict(X)}), "the expected outcome"
     if hasattr(estimator, "tendencies"):
         scores = scores.join(estimator.tendencies(X).reset_index(drop=True))
+    if blank := len(cells.frame) - len(table):
+        notes.append(f"{blank:,} blank rows were skipped, and are not numbered.")
     labels = [name for name in identifiers if name in table and name not in {"row", *scores}]
     result = pd.concat([pd.Series(table.index + 1, name="row"), table[labels], scores], axis=1)
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -123,10 +125,13 @@ def _read(cells: Cells, features: Features, codes: tuple[str, ...] = (), **optio
     """Read the model's columns as they were in training, and leave all others as text."""
     names = list(cells.frame.columns)
     if lacking := [name for name in (*features.levels, *codes) if name not in names]:
-        raise ValueError(f"The model needs columns that the file lacks: {quoted(lacking, 10)}.")
+        raise ValueError(
+            f"The model needs columns that the file lacks: {quoted(lacking, 10)}. Name them "
+            "exactly so, capitals included."
+        )
     for option in ("missing", "replace"):  # A new file need not have the outcome, for example.
         given = options.get(option) or {}
-        options[option] = {key: given[key] for key in given if _selects(key, names)}
+        options[option] = {key: given[key] for key in given if selected(key, names)}
     return interpret_cells(
         cells,
         codes,
@@ -136,17 +141,12 @@ def _read(cells: Cells, features: Features, codes: tuple[str, ...] = (), **optio
     )
 
 
-def _selects(pattern: str, names: list[str]) -> bool:
-    try:
-        return bool(match_columns(pattern, names, ""))
-    except ValueError:
-        return False
-
-
 def _unseen(features: Features, table: pd.DataFrame) -> list[str]:
-    """Count the levels that the model does not name, and refuse a column with no other."""
+    """Count gaps and the levels that the model does not name; refuse a column with no other."""
     notes = []
     for name, levels in features.levels.items():
+        if gaps := table[name].isna().sum():
+            notes.append(f"{name}: missing in {gaps:,} of {len(table):,} rows, and filled in.")
         if levels is None:
             continue
         counts = table[name].value_counts()

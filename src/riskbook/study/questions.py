@@ -1,5 +1,6 @@
 """What a study's author is asked before a report runs, and what they are told."""
 
+import re
 import shlex
 
 import numpy as np
@@ -33,6 +34,7 @@ def repeated_identifiers(table: pd.DataFrame, roles: dict[str, Role]) -> list[st
         f"patients, give --patient {shlex.quote(name)}; if not, --drop {shlex.quote(name)}."
         for name, role in roles.items()
         if role.kind == columns.IDENTIFIER
+        and not re.search("zip|post|doctor|physician|surgeon|provider|hospital", name.casefold())
         and len(table) / 50 < table[name].nunique() < table[name].count()
     ]
 

@@ -1,6 +1,7 @@
 """The results of a study, as the report's notebooks receive them: already filtered."""
 
 import atexit
+import os
 import shutil
 import sys
 import tempfile
@@ -24,6 +25,7 @@ from riskbook.study.model import CohortModel
 from riskbook.study.saving import load
 from riskbook.study.scores import Scores
 from riskbook.study.workspace import Workspace
+from riskbook.tabular.reading import selected
 
 EFFECT = "Effect of the exposure"
 _FAILED = "it could not be fitted to these data."
@@ -34,6 +36,7 @@ _OVERLAPPING = {"logic_terms", "logic_odds_ratios", "impacts", "impact_shapes", 
 def open_report(workspace: str = "") -> "Report":
     """Return the report in a workspace, or one on synthetic patients if there is none."""
     if workspace:
+        os.environ.pop("RISKBOOK_SCHEDULER", None)  # Patients' rows never go to a cluster.
         return Report(Workspace(Path(workspace)))
     work = Workspace(Path(tempfile.mkdtemp(prefix="riskbook-example-")))
     atexit.register(shutil.rmtree, work.private, ignore_errors=True)
@@ -144,6 +147,9 @@ class Report:
         cohort, study = self.cohort, self.cohort.study
         kept = {"icd_version", "missing", "replace", "decimal", "date_format", "diagnoses"}
         options = study.model_dump(include=kept, exclude={"diagnoses": {"file"}})
+        read = [*cohort.features.levels, *cohort.code_columns]
+        for option in ("missing", "replace"):  # Those of other columns could quote identifiers.
+            options[option] = {k: v for k, v in options[option].items() if selected(k, read)}
         identifiers = [
             column
             for column, role in cohort.roles.items()

@@ -86,10 +86,14 @@ def read_events(
         unsure = others - listed
     else:
         unsure = {key for key in others if len(others) > 1 and re.fullmatch(r"-\d+|9+[78]?", key)}
+        if keys - others == {"Yes"} and "No" in others:
+            unsure = others - {"No"}
+        elif keys - others == {"1"}:
+            unsure |= others & {"Yes"}
     if unsure:
         raise ValueError(
             f"The outcome {name!r} also holds {quoted(sorted(unsure))}. In a study file, list that "
-            "under [missing] if it means unknown, or list all values without the event in non_event."
+            "under [missing] if it means unknown, or list every other value in non_event."
         )
     return happened, known
 

@@ -68,7 +68,7 @@ def methods_paragraph(report: Report) -> str:
         ]
     if report.evaluated:
         text.append(
-            "On the held-out rows we measured the AUC and its paired differences (DeLong's method), "
+            "On the held-out rows we measured the AUC and its paired differences (DeLong), "
             "the Brier score, the ratio of observed to expected events, the calibration slope and "
             "net benefit. Intervals are 95% and treat the patient as the unit."
         )

@@ -95,6 +95,8 @@ def _workbook(path: Path, sheet: str | None, header_row: int | None) -> Cells:
     with CalamineWorkbook.from_path(str(path)) as book:
         pages = {n: book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names}
         filled = [name for name, page in pages.items() if page.height]
+        if sheet is None:  # A sheet of one column is a note, if there is a wider one.
+            filled = [name for name in filled if pages[name].width > 1] or filled
         if sheet not in filled and (sheet is not None or len(filled) != 1):
             raise ValueError(
                 f"{path.name} has data in the sheets {filled}. Name one with the option sheet."

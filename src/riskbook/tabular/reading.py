@@ -3,7 +3,6 @@
 import difflib
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import pandas as pd
 
 from riskbook.tabular import values
 from riskbook.tabular.codes import normalise_codes
+from riskbook.tabular.distinct import Distinct
 from riskbook.tabular.files import Cells, read_cells
 
 
@@ -82,12 +82,16 @@ def read_table(
     return interpret_cells(cells, codes, icd_version, categories, text, missing, replace, decimal)
 
 
+def selected(pattern: str, names: Collection[str]) -> list[str]:
+    """Return the column of this name, or else those that fit it as a pattern."""
+    return [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
+
+
 def match_columns(patterns: str | Iterable[str], names: Collection[str], option: str) -> list[str]:
     """Return the columns that names or patterns select. One that selects none is an error."""
     chosen = set()
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        found = [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
-        if not found:
+        if not (found := selected(pattern, names)):
             folded = {name.casefold(): name for name in names}
             near = difflib.get_close_matches(pattern.casefold(), folded, 1)
             hint = f"Did you mean {folded[near[0]]!r}?" if near else ""
@@ -97,43 +101,6 @@ def match_columns(patterns: str | Iterable[str], names: Collection[str], option:
             )
         chosen.update(found)
     return [name for name in names if name in chosen]
-
-
-@dataclass(frozen=True)
-class _Distinct:
-    """A column as its distinct values and each row's position among them (-1 if missing)."""
-
-    positions: np.ndarray
-    cells: list[Any]
-    blank: np.ndarray
-
-    @classmethod
-    def of(
-        cls, column: pd.Series, missing: set[str], replace: dict[str, Any], labels: dict[Any, str]
-    ) -> "_Distinct":
-        positions, uniques = pd.factorize(column)
-        cells = [values.as_text(c) if isinstance(c, str) else c for c in uniques.tolist()]
-        blank = np.array([cell == "" for cell in cells] + [True])[positions]
-        if replace:
-            cells = [replace.get(values.level_key(cell), cell) for cell in cells]
-        kept = [
-            not (isinstance(cell, str) and values.is_missing(cell))
-            and not (missing and missing & {*map(values.level_key, (cell, labels.get(cell, "")))})
-            for cell in cells
-        ]
-        renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
-        cells = [cell for cell, keep in zip(cells, kept, strict=True) if keep]
-        return cls(renumbered[positions], cells, blank)
-
-    def texts(self) -> pd.Series:
-        tidy = [cell if isinstance(cell, str) else values.as_text(cell) for cell in self.cells]
-        return pd.Series(tidy, dtype="str")
-
-    def counts(self) -> np.ndarray:
-        return np.bincount(self.positions + 1, minlength=len(self.cells) + 1)[1:]
-
-    def expand(self, distinct: pd.Series) -> pd.Series:
-        return pd.Series(distinct.array.take(self.positions, allow_fill=True))
 
 
 def interpret_cells(
@@ -157,28 +124,31 @@ def interpret_cells(
     verbatim = match_columns(text, names, "text") + [n for n in names if n == icd_version]
     categorical = match_columns(categories, names, "categories")
     columns = _distinct_columns(cells, missing or {}, replace or {})
-    texts = {name: column.texts() for name, column in columns.items()}
+    categorical += [name for name in names if cells.frame[name].dtype == "category"]
     free = [name for name in names if name not in {*coded, *verbatim, *categorical}]
-    marks = set().union(*(values.decimal_marks(texts[name]) for name in free))
+    proven = {name: values.decimal_marks(columns[name].written) for name in free}
+    marks = set().union(*proven.values())
 
     typed = {}
     for name, column in columns.items():
         labels = cells.labels.get(name, {})
         if name in coded:
-            distinct = pd.Series(column.cells, dtype=object)
+            distinct = column.cells.astype(object)
         elif name in verbatim:
-            distinct = texts[name]
+            distinct = column.texts
         elif labels and (name in categorical or all(cell in labels for cell in column.cells)):
             named = [values.as_text(labels.get(cell, cell)) for cell in column.cells]
             distinct = pd.Series(named, dtype="str")
         elif name in categorical:
-            whole = texts[name].str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+            whole = column.texts.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
             distinct = values.levels(whole, column.counts())
+        elif column.cells.dtype.kind in "if" and (column.cells.abs() < 2**53).all():
+            distinct = column.cells.astype(float)
         else:
-            stored = any(isinstance(cell, float) for cell in column.cells)
-            usual = "." if stored else _usual_mark(texts[name], marks, cells.delimiter)
-            mark = "." if stored else decimal
-            distinct = values.interpret(name, texts[name], column.counts(), mark, usual)
+            # A workbook can hold true fractions beside text, and those are written with a point.
+            stored = column.texts.drop(column.written.index).str.contains(".", regex=False).any()
+            mark = "." if stored else decimal or _mark(column.texts, proven[name], marks, cells)
+            distinct = values.interpret(name, column.texts, column.counts(), mark)
         typed[name] = column.expand(distinct)
 
     blank = np.logical_and.reduce([column.blank for column in columns.values()])
@@ -197,7 +167,7 @@ def interpret_cells(
 
 def _distinct_columns(
     cells: Cells, missing: Mapping[str, Sequence[Any]], replace: Mapping[str, Mapping[str, Any]]
-) -> dict[str, _Distinct]:
+) -> dict[str, Distinct]:
     names = list(cells.frame.columns)
     absent: dict[str, set[str]] = {name: set() for name in names}
     swaps: dict[str, dict[str, Any]] = {name: {} for name in names}
@@ -209,16 +179,16 @@ def _distinct_columns(
         for name in match_columns(pattern, names, "replace"):
             swaps[name].update({values.level_key(old): new for old, new in pairs.items()})
     columns = {
-        name: _Distinct.of(cells.frame[name], absent[name], swaps[name], cells.labels.get(name, {}))
+        name: Distinct.of(cells.frame[name], absent[name], swaps[name], cells.labels.get(name, {}))
         for name in names
     }
     _check_only_patients(cells.frame, columns)
     return columns
 
 
-def _check_only_patients(frame: pd.DataFrame, columns: dict[str, _Distinct]) -> None:
+def _check_only_patients(frame: pd.DataFrame, columns: dict[str, Distinct]) -> None:
     """Refuse a repeated header, or totals or a note below the table: each would be a patient."""
-    if len(columns) > 1 and all(name in column.cells for name, column in columns.items()):
+    if len(columns) > 1 and all((c.written == name).any() for name, c in columns.items()):
         raise ValueError("The header is repeated among the rows. Remove the repeats.")
     filled = np.sum([~column.blank for column in columns.values()], axis=0)
     if not filled.any():
@@ -230,8 +200,10 @@ def _check_only_patients(frame: pd.DataFrame, columns: dict[str, _Distinct]) -> 
         raise ValueError(f"The last row, {first[:40]!r}, is a total or a note. Remove it.")
 
 
-def _usual_mark(texts: pd.Series, marks: set[str], delimiter: str | None) -> str | None:
-    """Return the decimal mark for a column that proves none, or None if the file leaves it open."""
-    if delimiter != ";" and "," not in marks and not texts.str.contains(",").any():
+def _mark(texts: pd.Series, own: set[str], in_file: set[str], cells: Cells) -> str | None:
+    """Return a column's decimal mark, from what it or the file proves; None if that is open."""
+    if own:
+        return min(own)
+    if cells.delimiter != ";" and "," not in in_file and not texts.str.contains(",").any():
         return "."
-    return min(marks) if len(marks) == 1 else None
+    return min(in_file) if len(in_file) == 1 else None

@@ -26,6 +26,7 @@ DATE = (
     r"(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ]?[A-Za-z]{3,9}[- ]?\d{2,4}"
     r"|[A-Za-z]{3,9} \d{1,2},? \d{4})(?:[ T:]\d.*)?"
 )
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
 _ANSWERS = {"yes": "Yes", "y": "Yes", "true": "Yes", "no": "No", "n": "No", "false": "No"}
 
 
@@ -51,10 +52,11 @@ def level_key(value: Any) -> str:
     text = as_text(value)
     if re.fullmatch(r"-?\d+[.,]\d+", text):
         return text.replace(",", ".").rstrip("0").rstrip(".")
-    return _ANSWERS.get(text.casefold()) or _fold(text)
+    return _ANSWERS.get(key := _fold(text), key)
 
 
 def _fold(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).removesuffix(".")
     is_genotype = len(text) == 2 and text.isalpha() and text[0].lower() == text[1].lower()
     return text if is_genotype else text.casefold()
 
@@ -78,19 +80,17 @@ def decimal_marks(texts: pd.Series) -> set[str]:
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
 
-def interpret(
-    name: str, texts: pd.Series, counts: np.ndarray, decimal: str | None, usual: str | None
-) -> pd.Series:
+def interpret(name: str, texts: pd.Series, counts: np.ndarray, decimal: str | None) -> pd.Series:
     """Turn a column's distinct values, none of them missing, into numbers, dates or levels.
 
-    ``decimal`` is the user's decimal mark and ``usual`` the one that the rest of the file implies.
+    ``decimal`` is the decimal mark, or None if the file leaves it open.
     """
     numbers = texts.str.replace("−", "-")
     numeric = numbers.str.fullmatch(f"(?:{_NUMBER['.']})|(?:{_NUMBER[',']})")
     if numeric.all():
         if texts.str.fullmatch(r"0\d{3,}|\d{16,}").any():  # Postcodes and record numbers.
             return texts
-        return _numbers(name, numbers, decimal, usual)
+        return _numbers(name, numbers, decimal)
     if texts.str.fullmatch(_ISO_DATE).all():
         dates = pd.to_datetime(texts, format="ISO8601", errors="coerce")
         return texts if dates.isna().any() else dates
@@ -130,11 +130,9 @@ def levels(texts: pd.Series, counts: np.ndarray) -> pd.Series:
     return keys.map(commonest.drop_duplicates("key").set_index("key")["text"]).astype("str")
 
 
-def _numbers(name: str, texts: pd.Series, decimal: str | None, usual: str | None) -> pd.Series:
-    proven = decimal_marks(texts)
-    marked = texts[texts.str.contains("[.,]")]
-    mark = decimal or min(proven, default=usual) or "."
-    if len(marked) and not (decimal or proven or usual):
+def _numbers(name: str, texts: pd.Series, decimal: str | None) -> pd.Series:
+    mark = decimal or "."
+    if decimal is None and len(marked := texts[texts.str.contains("[.,]")]):
         raise ValueError(
             f"In column {name!r}, the mark in {quoted(marked, 3)} may stand for decimals or for "
             "thousands. Set the option decimal to '.' or ','."
@@ -145,4 +143,4 @@ def _numbers(name: str, texts: pd.Series, decimal: str | None, usual: str | None
             "Write all its numbers in one way."
         )
     plain = texts.str.replace("[, '’]" if mark == "." else "[. '’]", "", regex=True)
-    return plain.str.replace(",", ".").astype(float)
+    return plain.str.replace(",", ".").str.lstrip("+").astype("float64[pyarrow]").astype(float)

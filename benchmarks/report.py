@@ -1,0 +1,136 @@
+"""``riskbook report`` on the public cohorts, from their files as published: cost and findings.
+
+    python -m benchmarks.report DIABETES NHDS
+
+About 5 CPU minutes. ``--tenfold`` adds ten times the diabetes rows, which takes several times that
+again, and memory to match. The study files in ``examples/`` say where to get the data.
+"""
+
+import argparse
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from benchmarks.harness import write
+from riskbook.display.report import interval
+from riskbook.study.predict import predict_file
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def measure(file: Path, study: str, out: Path, jobs: int) -> dict[str, float]:
+    """Run the command, and watch the CPU time and the memory of all its processes together."""
+    options = ["--config", str(EXAMPLES / f"{study}.toml"), "--out", str(out), "--jobs", str(jobs)]
+    start, peak, cpu = time.perf_counter(), 0, {}
+    with subprocess.Popen([sys.executable, "-m", "riskbook", "report", file, *options]) as command:
+        parent = psutil.Process(command.pid)
+        while command.poll() is None:
+            memory = 0
+            with contextlib.suppress(psutil.NoSuchProcess):
+                for process in [parent, *parent.children(recursive=True)]:
+                    memory += process.memory_info().rss
+                    cpu[process.pid] = sum(process.cpu_times()[:2])
+            peak = max(peak, memory)
+            time.sleep(0.2)
+    if command.returncode:
+        sys.exit(f"The report on {file} failed.")
+    return {
+        "Rows": int(table(out, "flow")["rows"].iloc[0]),
+        "Clock, s": time.perf_counter() - start,
+        "CPU, s": sum(cpu.values()),
+        "Peak memory, GB": peak / 1e9,
+    }
+
+
+def table(out: Path, name: str) -> pd.DataFrame:
+    return pd.read_csv(out / "html" / "tables" / f"{name}.csv")
+
+
+def tenfold(stays: pd.DataFrame, risk: np.ndarray) -> pd.DataFrame:
+    """Copy each patient ten times, drawing new outcomes so that no model can memorise a copy."""
+    rng = np.random.default_rng(0)
+    return pd.concat(
+        stays.assign(
+            encounter_id=stays["encounter_id"] + str(copy),
+            patient_nbr=stays["patient_nbr"] + str(copy),
+            readmitted=np.where(rng.random(len(stays)) < risk, "<30", "NO"),
+        )
+        for copy in range(10)
+    )
+
+
+def findings(title: str, out: Path) -> list[str | pd.DataFrame]:
+    whole, _, held = table(out, "split").to_dict("records")
+    models = table(out, "performance")
+    shares = table(out, "impacts").groupby("variable")["share_of_impact"].sum()
+    text = (
+        f"**{title}.** {whole['rows']:,} rows with {whole['events']:,} events, of which "
+        f"{held['rows']:,} and {held['events']:,} were held out. The logic model has "
+        f"{len(table(out, 'logic_terms')) - 1} terms. The network's largest impacts: "
+        f"{'; '.join(shares.nlargest(4).index)}."
+    )
+    if (out / "html" / "exposure.html").exists():
+        average = table(out, "exposure_average").iloc[0]
+        groups = table(out, "exposure_groups")
+        low, high = (interval(groups.iloc[i], "odds_ratio", ends="") for i in (0, -1))
+        text += (
+            f" The odds ratio for one more day in hospital is "
+            f"{interval(average, 'odds_ratio', ends='')}, and the heterogeneity test gives "
+            f"p = {average['heterogeneity_p']:.2g}. Among the held-out rows it is {low} in the "
+            f"third with the lowest fitted slopes, and {high} in the highest."
+        )
+    shown = {
+        "Model": models["model"],
+        "AUC": models.apply(interval, axis=1, name="auc"),
+        "Gain in AUC": models[1:].apply(interval, axis=1, name="difference"),
+        "Calibration slope": models.apply(interval, axis=1, name="slope", digits=2),
+    }
+    return [text, pd.DataFrame(shown).fillna("")]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("diabetes", type=Path)
+    parser.add_argument("nhds", type=Path)
+    parser.add_argument("--tenfold", action="store_true")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--out", type=Path, help="keep the reports in this folder")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, file = given.out or Path(scratch), Path(scratch, "stays.csv")
+        stays = pd.read_csv(given.diabetes, dtype=str, keep_default_na=False)
+        tenth = stays["patient_nbr"].drop_duplicates().sample(frac=0.1, random_state=0)
+        stays[stays["patient_nbr"].isin(tenth)].to_csv(file, index=False)
+        costs = {
+            "NHDS": measure(given.nhds, "nhds", folder / "nhds", given.jobs),
+            "Diabetes, a tenth": measure(file, "diabetes", folder / "tenth", given.jobs),
+            "Diabetes": measure(given.diabetes, "diabetes", folder / "diabetes", given.jobs),
+        }
+        if given.tenfold:
+            model = folder / "diabetes" / "models" / "network.riskbook"
+            predict_file(model, given.diabetes, risks := Path(scratch, "risks.csv"))
+            tenfold(stays, pd.read_csv(risks)["risk"].to_numpy()).to_csv(file, index=False)
+            costs["Diabetes, ten times"] = measure(file, "diabetes", folder / "tenfold", given.jobs)
+        write(
+            "report",
+            "Reports on public cohorts",
+            "The whole of `riskbook report`, with the study files in `examples/` and "
+            f"`--jobs {given.jobs}`. Memory is the sum over its processes. The target for diabetes "
+            "is 240 s and 4 GB on two cores, growing no faster than the rows.",
+            pd.DataFrame([{"Cohort": name} | cost for name, cost in costs.items()]),
+            *findings("Diabetes, readmission within 30 days", folder / "diabetes"),
+            *findings("NHDS 2010, death in hospital among adults", folder / "nhds"),
+            command="python -m benchmarks.report DIABETES NHDS" + " --tenfold" * given.tenfold,
+        )
+
+
+if __name__ == "__main__":
+    main()
