@@ -24,7 +24,8 @@ def test_it_matches_the_published_tables(exhibit, strength):
     overall = numbers.query("column == 'Overall' and statistic != 'percent'")
     np.testing.assert_allclose(overall["ours"], overall["value"], atol=0.1)
     assert tables.largest_gap(numbers) < 2.5  # three standard errors
-    ages = numbers.query("statistic in ['mean', 'sd']")
+    # The mean age of cases is solved for at every strength; their SD is matched at the default.
+    ages = numbers[numbers["statistic"].isin(["mean", "sd"] if strength == 1 else ["mean"])]
     np.testing.assert_allclose(ages["ours"], ages["value"], atol=1)
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit, softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
@@ -125,6 +126,7 @@ def test_patients_that_a_model_cannot_take_are_left_out_and_counted(patients):
     X, y = patients[0][NUMBERS], patients[1]
     gaps = X.assign(bmi=X["bmi"].mask(X["age"] > 88))
     for model in (
+        make_pipeline(PCA(), LogisticRegression(max_iter=500)),
         LogisticRegression(max_iter=500),
         make_pipeline(StandardScaler(), LogisticRegression()),
     ):
@@ -226,11 +228,13 @@ def test_a_jump_beside_the_reference_does_not_swamp_the_mean():
     [
         MLPClassifier((8, 4), max_iter=20, random_state=0),
         make_pipeline(StandardScaler(), MLPClassifier((8,), "tanh", max_iter=20, random_state=0)),
+        make_pipeline(PCA(), MLPClassifier((8,), max_iter=20, random_state=0)),
+        make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression()),
         HistGradientBoostingClassifier(max_iter=10),
         RandomForestClassifier(10, min_samples_leaf=30, random_state=0),
         CalibratedClassifierCV(LinearSVC()),
     ],
-    ids=["mlp", "mlp pipeline", "boosting", "forest", "platt"],
+    ids=["mlp", "mlp scaled", "mlp mixed", "logistic scaled", "boosting", "forest", "platt"],
 )
 def test_other_classifiers_follow_the_definition(model, patients):
     X, y = patients[0][NUMBERS], patients[1]
@@ -322,7 +326,7 @@ def test_mistakes_are_named(patients):
 
 def test_a_model_refitted_after_it_was_explained_is_noticed(patients):
     X, y = patients[0][NUMBERS], patients[1]
-    model = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
+    model = HistGradientBoostingClassifier(max_iter=3).fit(X, y)
     e = rb.explain(model, X)
     model.fit(X, 1 - y)
     with pytest.raises(ValueError, match="refitted"):

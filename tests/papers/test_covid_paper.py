@@ -1,9 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from riskbook.papers.covid import experiments, recipes
-from riskbook.papers.covid.shapley import shapley_values
+from riskbook.papers.covid.shapley import beside_impacts, shapley_values
 
 
 def test_the_published_network_stops_ten_epochs_after_its_best_and_never_sees_test_patients():
@@ -42,3 +44,11 @@ def test_shapley_values_match_the_shap_package():
     theirs = shap.KernelExplainer(f, reference[None]).shap_values(patient, silent=True, l1_reg=0)
     ours = shapley_values(f, pd.DataFrame(patient), dict(enumerate(reference)))
     np.testing.assert_allclose(ours, theirs[0], atol=1e-8)
+
+
+def test_with_pairs_only_a_shapley_value_is_the_impact_less_half_the_interactions():
+    model = SimpleNamespace(log_odds=lambda p: p["a"] * (1 + 2 * p["b"] - 5 * p["c"]) + p["b"] ** 2)
+    patients = pd.DataFrame({"a": [1, 2], "b": [3, 0], "c": [1, 1]})
+    found = beside_impacts(model, patients, dict.fromkeys("abc", 0))
+    np.testing.assert_allclose(found["shapley"], found["impact"] - found["interactions"] / 2)
+    assert found.loc[(0, "a")].tolist() == pytest.approx([1.5, 2, 1])

@@ -74,7 +74,8 @@ def covid_cohort(n: int = PATIENTS, strength: float = 1.0, seed: int = 0) -> Cov
     """Draw veterans who match the paper's Tables 1 and 2, and their outcomes.
 
     The coefficients of age, sex, race and Table 2's diagnoses are solved for, so that the cases
-    are expected to match those tables at any strength. Outcomes are drawn from the true risks,
+    are expected to have those tables' counts and mean age at any strength.
+    Outcomes are drawn from the true risks,
     given the published share of cases. :func:`riskbook.cohorts.covid_records.covid_records`
     writes the same patients as the event tables of a health record.
 

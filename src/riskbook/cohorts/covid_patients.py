@@ -14,7 +14,17 @@ PATIENTS = 5407
 FEMALE = 504
 RACES = {"White": 2307, "AA": 2578, "Other": 133, "Unknown": 389}
 # The quartiles are Table 1's; the tails are set to give its mean and standard deviation.
-_AGE_QUANTILES = {0: 21, 0.02: 29, 0.1: 38.9, 0.25: 51.1, 0.5: 63, 0.75: 72.8, 0.9: 82.3, 0.97: 91, 1: 101}  # fmt: skip
+_AGE_QUANTILES = {
+    0: 21,
+    0.02: 29,
+    0.1: 38.9,
+    0.25: 51.1,
+    0.5: 63,
+    0.75: 72.8,
+    0.9: 82.3,
+    0.97: 91,
+    1: 101,
+}
 
 
 @cache

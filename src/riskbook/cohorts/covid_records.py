@@ -10,7 +10,12 @@ from riskbook.cohorts.covid_patients import diagnosis_codes, drug_names
 
 LAST_TEST, LAST_FOLLOW_UP = pd.Timestamp("2020-05-01"), pd.Timestamp("2020-05-15")
 # People whom the paper's rules must remove, for each member of the cohort.
-_OUTSIDERS = {"never positive": 0.6, "positive too late": 0.1, "not a veteran": 0.15, "long stay": 0.05}  # fmt: skip
+_OUTSIDERS = {
+    "never positive": 0.6,
+    "positive too late": 0.1,
+    "not a veteran": 0.15,
+    "long stay": 0.05,
+}
 _OTHER_RACES = ["Asian", "American Indian or Alaska Native", "Native Hawaiian or Pacific Islander"]
 _DAY, _MINUTE = pd.Timedelta(days=1), pd.Timedelta(minutes=1)
 

@@ -115,8 +115,7 @@ def explain(
     refuses = _refuses_missing(scorer, table, sample)
     measurer = Measurer(scorer, table, Layout(found), refuses)
 
-    outputs = scorer(sample.copy()).shape[1]
-    classes = list(scorer.classes or range(max(outputs, 2)))
+    classes = list(scorer.classes or range(max(scorer(sample.copy()).shape[1], 2)))
     events, baseline = _comparison(classes, scorer.event, pos_label, baseline)
     collectors = {
         event: _Collector(measurer, classes.index(event), classes.index(baseline))

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, softmax
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from riskbook.explain import layers
@@ -19,6 +21,7 @@ from riskbook.tabular.estimator import TableClassifier
 
 # Programs that clip risks do so at about 1e-15, and the log of such a risk says nothing.
 _SMALLEST_RISK = 1e-12
+_RESCALERS = (SimpleImputer, StandardScaler, RobustScaler, MinMaxScaler, MaxAbsScaler)
 
 
 @dataclass(frozen=True)
@@ -165,7 +168,10 @@ def _classifier(model: Any, sample: pd.DataFrame) -> LogOdds:
         stacked = _stacked(layers.of_sklearn(last))
         if last is model:
             candidates.append(stacked)
-        elif isinstance(last, MLPClassifier) and len(model) > 1:
+        elif len(model) > 1 and _column_by_column(model):
+            scale = model[:-1].transform
+            candidates.append(replace(stacked, encode=lambda p: np.asarray(scale(given(p)), float)))
+        elif len(model) > 1 and isinstance(last, MLPClassifier):
             steps, weights = model[:-1], stacked.weights
             candidates.append(
                 LogOdds(lambda p: stacked.finish(np.asarray(steps.transform(given(p)) @ weights)))
@@ -186,6 +192,16 @@ def _classifier(model: Any, sample: pd.DataFrame) -> LogOdds:
     )
 
 
+def _column_by_column(pipeline: Any) -> bool:
+    """Whether each column reaches the last step by itself, imputed or rescaled at most."""
+    return all(
+        type(step) in _RESCALERS
+        and step.n_features_in_ == pipeline[-1].n_features_in_
+        and not getattr(step, "add_indicator", False)
+        for _, step in pipeline.steps[:-1]
+    )
+
+
 def _selects_by_name(model: Any) -> bool:
     """A pipeline that starts with "passthrough" has no ``feature_names_in_`` of its own."""
     return isinstance(model, Pipeline) and any(
@@ -202,8 +218,8 @@ def _ours(model: Any, sample: pd.DataFrame) -> LogOdds:
         event=model.event_,
         categorical=frozenset(_encoded_as_categories(model, list(sample.columns))),
     )
-    found(sample)  # the estimator says best what is wrong with a table
-    if not hasattr(model, "encoded_log_odds"):
+    # Of a table with the wrong number of columns, the estimator says best what is wrong.
+    if not hasattr(model, "encoded_log_odds") or sample.shape[1] != model.n_features_in_:
         return found
     names, encoder = model.schema_.names, model.encoder_
     position = {name: j for j, name in enumerate(names)}

@@ -22,7 +22,6 @@ from riskbook.resampling.seeds import derive
 
 TRUTH = "The true risks"
 MODELS = (recipes.NETWORK, recipes.LOGISTIC, recipes.PENALISED, recipes.DEFAULTS)
-NEW_PATIENTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def repeated_splits(design: Design, strengths: Sequence[float], splits: int) -> 
     -------
     DataFrame
         Indexed by ``strength``, ``split`` and ``model``: Table 3's metrics, and ``new_auc``, the
-        AUC on new patients drawn from the same truth.
+        AUC on twice as many new patients, drawn from the same truth.
     """
     keys = [(strength, i) for strength in strengths for i in range(splits)]
     tasks = [partial(_one_split, replace(design, strength=float(s)), i) for s, i in keys]
@@ -92,7 +91,7 @@ def repeated_splits(design: Design, strengths: Sequence[float], splits: int) -> 
 def _one_split(design: Design, repetition: int) -> pd.DataFrame:
     cohort, seed = design.cohort, derive(design.seed, "repetition", repetition)
     split, rng = Split.draw(design.n, seed), np.random.default_rng(derive(seed, "new"))
-    new = draw_patients(NEW_PATIENTS, rng)
+    new = draw_patients(2 * design.n, rng)
     true_risk = expit(cohort.log_odds(new))
     outcome = rng.random(len(new)) < true_risk
     rows = {}

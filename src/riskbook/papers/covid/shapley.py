@@ -33,7 +33,34 @@ def shapley_values(
     >>> shapley_values(lambda p: p["a"] + 4 * p["a"] * p["b"], both, {"a": 0, "b": 0}).tolist()
     [3.0, 2.0]
     """
-    own = patient.iloc[0]
+    names, value = _subset_values(log_odds, patient, reference)
+    return pd.Series(_share_out(value, len(names)), index=names, dtype=float)
+
+
+def beside_impacts(
+    model: Any, patients: pd.DataFrame, reference: Mapping[Hashable, Any]
+) -> pd.DataFrame:
+    """For each patient and variable: ``shapley``, ``impact``, and its summed ``interactions``."""
+    tables = {}
+    for i, label in enumerate(patients.index):
+        names, value = _subset_values(model.log_odds, patients.iloc[[i]], reference)
+        everything, bits = len(value) - 1, 2 ** np.arange(len(names))
+        impact = value[everything] - value[everything - bits]
+        without_both = value[everything - (bits[:, None] | bits)]
+        interaction = impact[:, None] + impact - (value[everything] - without_both)
+        np.fill_diagonal(interaction, 0)
+        columns = {"shapley": _share_out(value, len(names)), "impact": impact}
+        tables[label] = pd.DataFrame(columns | {"interactions": interaction.sum(axis=1)}, names)
+    return pd.concat(tables)
+
+
+def _subset_values(
+    log_odds: Callable[[pd.DataFrame], Any],
+    patient: pd.DataFrame,
+    reference: Mapping[Hashable, Any],
+) -> tuple[list[Hashable], np.ndarray]:
+    """The variables that differ, and v(S) for each subset, whose bits say which are in it."""
+    own = patient.iloc[0].to_dict()
     names = [name for name, value in reference.items() if own[name] != value]
     k = len(names)
     if k > MAX_VARIABLES:
@@ -42,13 +69,16 @@ def shapley_values(
             f"subsets. The limit is {MAX_VARIABLES}; the shap package estimates larger cases."
         )
     subsets = np.arange(2**k)
-    present = (subsets[:, None] >> np.arange(k) & 1).astype(bool)
     table = patient.iloc[np.zeros(2**k, dtype=int)].reset_index(drop=True)
     for j, name in enumerate(names):
-        table[name] = np.where(present[:, j], own[name], reference[name])
-    value, values = np.asarray(log_odds(table)), []
+        table[name] = np.where(subsets & 2**j, own[name], reference[name])
+    return names, np.asarray(log_odds(table))
+
+
+def _share_out(value: np.ndarray, k: int) -> list[float]:
+    subsets, shares = np.arange(2**k), []
     for j in range(k):
-        without = subsets[~present[:, j]]
-        weights = 1 / (k * comb(k - 1, present[without].sum(axis=1)))
-        values.append(weights @ (value[without + 2**j] - value[without]))
-    return pd.Series(values, index=names, dtype=float)
+        without = subsets[subsets & 2**j == 0]
+        weights = 1 / (k * comb(k - 1, np.bitwise_count(without)))
+        shares.append(weights @ (value[without + 2**j] - value[without]))
+    return shares

@@ -17,7 +17,12 @@ TERMS = {
 """The terms of Table 4, in the paper's order, with their labels."""
 
 PAIRS = [("age", "female"), ("age", "race"), ("female", "race")]
-METRICS = {"auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}  # fmt: skip
+METRICS = {
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+}
 _GROUPS = ("Cases", "Controls", "Overall")
 
 
