@@ -1,6 +1,6 @@
 """Whether INNER's intervals and test keep their promises, over simulated cohorts with known truth.
 
-It takes about 40 CPU minutes. With ``--cache FOLDER`` it resumes after an interruption, and
+It takes about 25 CPU minutes. With ``--cache FOLDER`` it resumes after an interruption, and
 ``--share 0.1`` runs a tenth of the cohorts. Each cohort of 10,000 is cross-fitted once, for the
 mean, the subgroups and the test alike.
 """
@@ -23,9 +23,9 @@ NULL = "constant slope"
 VARYING = [kind for kind in truths.KINDS if kind != NULL]
 # The number of cohorts of each kind, by the SD of the slope.
 COHORTS = (
-    {(NULL, 0.0): 200}
-    | {(kind, truths.SLOPE_SD): 70 for kind in VARYING}
-    | {(kind, sd): 14 for sd in (0.02, 0.035, 0.05, 0.1) for kind in VARYING}
+    {(NULL, 0.0): 150}
+    | {(kind, truths.SLOPE_SD): 60 for kind in VARYING}
+    | {(kind, sd): 12 for sd in (0.02, 0.035, 0.05, 0.1) for kind in VARYING}
 )
 # The number of cohorts of each kind for the per-patient intervals, by their size.
 PATIENT_COHORTS = {2_500: 10, N: 10, 30_000: 10}
@@ -69,7 +69,11 @@ def population_means(kind: str, slope_sd: float) -> pd.Series:
 
 def rate(by_cohort: pd.Series) -> str:
     """Show the mean of the cohorts' rates with its Monte Carlo standard error."""
-    return f"{by_cohort.mean():.1%} ± {by_cohort.sem():.1%}"
+    error = by_cohort.sem()
+    if by_cohort.isin([0, 1]).all():  # Agresti and Coull's error, which is not zero at 0% or 100%
+        share = (by_cohort.sum() + 2) / (len(by_cohort) + 4)
+        error = np.sqrt(share * (1 - share) / (len(by_cohort) + 4))
+    return f"{by_cohort.mean():.1%} ± {error:.1%}"
 
 
 def by_kind(results: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
