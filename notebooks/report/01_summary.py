@@ -17,11 +17,12 @@ if not workspace:
     page.synthetic()
 
 # %%
-size = f"{show.count(whole['rows'])} rows"
-if cohort.patient_column:
-    size += f" (patients: {show.count(whole['patients'])})"
+known = whole.notna()
+size = f"{whole['rows']:,} rows" if known["rows"] else "too few patients to count here"
+if cohort.patient_column and known["patients"]:
+    size += f" from {whole['patients']:,} patients"
 events = "The number of events is withheld, since it or that of the other rows is small."
-if not whole.isna()["events"]:
+if known["events"]:
     events = f"It happened in {whole['events']:,} ({whole['events'] / whole['rows']:.1%})."
 page.say(f"""
 This report predicts **{page.literal(cohort.event_name)}** in a [cohort](cohort.ipynb) of {size}.
@@ -37,6 +38,8 @@ if report.evaluated:
         best = max(better, key=lambda row: row["difference"])
         gain = f"{best['model']} does best, and adds {show.interval(best, 'difference')}"
         finding += f" {gain}{': a small gain' * (best['difference'] < 0.02)}."
+    elif first["auc_lower"] <= 0.5:
+        finding += " That is not clearly better than chance, so read nothing into what follows."
     elif others:
         finding += " No other model is clearly better, so the simple one may be all you need."
     page.say(f"**[Performance](performance.ipynb).** {finding}")
@@ -53,7 +56,7 @@ if report.exposure:
     average = report.table("exposure_average").iloc[0]
     differs = "There is no clear evidence that it differs between patients."
     if average["heterogeneity_p"] < 0.05:
-        groups = report.table("exposure_groups").dropna() if report.exposure.varies else []
+        groups = report.table("exposure_groups") if report.exposure.varies else []
         apart = len(groups) > 1 and groups["lower"].iloc[-1] > groups["upper"].iloc[0]
         agree = "and held-out groups agree" if apart else "but held-out groups do not confirm it"
         differs = f"A test says that it differs between patients, {agree}."

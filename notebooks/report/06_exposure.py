@@ -59,8 +59,8 @@ if len(tendencies):
     show.downloads("exposure_tendencies")
 
 # %%
-groups = report.table("exposure_groups").dropna() if exposure and exposure.varies else []
-if len(groups) > 1:
+groups = report.table("exposure_groups") if exposure and exposure.varies else []
+if len(groups) > 1 and groups["odds_ratio"].notna().all():
     groups = groups.set_index("group").rename_axis("Held-out rows with the")
     figure, ax = theme.subplots(height=2.0)
     ends = ("odds_ratio", "lower", "upper")

@@ -139,10 +139,10 @@ def impact_shapes(table: pd.DataFrame) -> Figure:
 
 def _decisions(ax: Axes, table: pd.DataFrame) -> None:
     for (name, rows), marker in zip(table.groupby("model", sort=False), cycle("osD^v")):
-        style = {"color": _COLOURS[str(name)], "marker": marker, "ms": 3.5, "lw": 1}
+        style: dict[str, Any] = {"color": _COLOURS[str(name)], "marker": marker, "ms": 3.5, "lw": 1}
         ax.plot(rows["threshold"], 100 * rows["net_benefit"], label=name, **style)
     everyone = table.sort_values("threshold")
-    grey = {"color": theme.COLOURS["grey"], "linewidth": 1}
+    grey: dict[str, Any] = {"color": theme.COLOURS["grey"], "linewidth": 1}
     ax.plot(everyone["threshold"], 100 * everyone["net_benefit_of_all"], label="Treat all", **grey)
     ax.axhline(0, color=theme.INK, linewidth=0.8, label="Treat none")
     top = 100 * table["net_benefit"].max()

@@ -27,7 +27,8 @@ def report(study: Study, out: Path, *, jobs: int | None = None) -> Path:
         paths = sorted((ROOT / "notebooks" / "report").glob("*.py"))
         paths = [path for path in paths if study.exposure or "exposure" not in path.stem]
         parameters = {"workspace": str(work.private)}
-        executed = execute({Chapter(path): parameters for path in paths}, work.private, jobs=jobs)
+        chapters = {Chapter(path): parameters for path in paths}
+        executed = execute(chapters, work.private, jobs=jobs, alike=False)
 
         print("Rendering the pages.", flush=True)
         pages, staged = work.private / "pages", work.private / "staged"

@@ -94,7 +94,7 @@ def decode(data: Any, arrays: list[np.ndarray]) -> Any:
         vars(estimator).update(state)
         return estimator
     ((tag, content),) = data.items()
-    return {
+    builders: dict[str, Any] = {
         "tuple": tuple,
         "dict": dict,
         "array": arrays.__getitem__,
@@ -102,4 +102,5 @@ def decode(data: Any, arrays: list[np.ndarray]) -> Any:
         "index": lambda parts: pd.Index(parts[0], name=parts[1]),
         "series": lambda parts: pd.Series(parts[0], parts[1], name=parts[2]),
         "frame": lambda parts: pd.DataFrame(*parts),
-    }[tag](decode(content, arrays))
+    }
+    return builders[tag](decode(content, arrays))

@@ -120,7 +120,7 @@ def prepare(study: Study) -> Cohort:
         described[chosen], diagnoses, patient, ~test, study.min_prevalence, study.max_codes
     )
     for name in set(chosen) - set(features.levels):
-        roles[name] = Role("constant", "too few training patients differ from the rest")
+        roles[name] = Role("nearly constant", "too few training patients differ from the rest")
 
     asked = questions.leaks(described[chosen], diagnoses, features, event, source.kept)
     if patient_column is None:

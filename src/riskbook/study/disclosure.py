@@ -125,7 +125,7 @@ def merge_exclusions(steps: Sequence[tuple[str, int]]) -> list[tuple[str, int]]:
     target[step] = safe_groups(step, np.arange(len(step)), ordered=True)
     return [
         (
-            "; ".join(steps[i][0] for i in np.flatnonzero(target == t)),
+            "; ".join(steps[i][0] for i in np.flatnonzero(target == t).tolist()),
             int(counts[target == t].sum()),
         )
         for t in np.unique(target)

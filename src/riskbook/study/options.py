@@ -60,7 +60,7 @@ class Filter(_Options):
 class Split(_Options):
     """The held-out rows: a random share of patients, some sites, or all from a time onwards."""
 
-    test_size: float = Field(0.25, ge=0.05, le=0.8)
+    test_size: float = Field(default=0.25, ge=0.05, le=0.8)
     column: str | None = None
     test: Values = ()
     test_from: Bound | None = None
@@ -82,7 +82,7 @@ class Diagnoses(_Options):
     date: str
     index_date: str
     patient: str | None = None
-    lookback_days: int = Field(365, ge=1)
+    lookback_days: int = Field(default=365, ge=1)
     icd_version: Version | None = None
     encoding: str | None = None
     sheet: str | None = None
@@ -99,8 +99,8 @@ class Study(_Options):
     patient: str | None = None
     codes: Names = ()
     icd_version: Version | None = None
-    min_prevalence: float = Field(0.01, ge=0, le=0.5)
-    max_codes: int = Field(200, ge=1, le=2000)
+    min_prevalence: float = Field(default=0.01, ge=0, le=0.5)
+    max_codes: int = Field(default=200, ge=1, le=2000)
     diagnoses: Diagnoses | None = None
 
     predictors: Names = ()
@@ -114,11 +114,11 @@ class Study(_Options):
     filter: tuple[Filter, ...] = ()
     split: Split = Split()
     patient_intervals: bool = False
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
 
     encoding: str | None = None
     sheet: str | None = None
-    header_row: int | None = Field(None, ge=1)
+    header_row: int | None = Field(default=None, ge=1)
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
 

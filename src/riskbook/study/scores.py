@@ -26,6 +26,7 @@ class Scores:
         first = np.sort(np.unique(cohort.patient[order], return_index=True)[1])
         X = cohort.X.iloc[np.sort(order[first[:MOST_ROWS]])].reset_index(drop=True)
         self.explanation: Explanation = explain(model, X, reference=cohort.reference)
+        self.codes = list(cohort.features.codes.values())
         self.ranking = self.explanation.impacts.abs().mean().sort_values(ascending=False)
 
     def impacts(self) -> pd.DataFrame:
@@ -45,6 +46,10 @@ class Scores:
                 "share_of_impact": summary["mean_abs_impact"] * (summary["n"] / ROUNDING).round(),
             }
         )
+        # Codes of which every patient has exactly one are explained as levels of one variable.
+        exclusive = summary["level"].isin(self.codes)
+        table.loc[exclusive, "term"] = summary["level"][exclusive].astype("str")
+        table.loc[exclusive, "variable"] = "Diagnosis"
         table["share_of_impact"] /= table["share_of_impact"].sum()
         return table.sort_values("share_of_impact", ascending=False, ignore_index=True)
 

@@ -122,7 +122,8 @@ def _number(name: str, column: pd.Series, cohort: Cohort) -> Iterator[dict[str, 
     recorded, missing = _category(name, absent.astype(np.intp), [MEDIAN, MISSING], cohort)
     for part, rows in zip(PARTS, (absent | True, cohort.event, ~cohort.event), strict=True):
         # Each quarter then holds enough patients for its limit not to be one patient's extreme.
-        if len(np.unique(cohort.patient[rows & ~absent])) >= 4 * SMALLEST:
+        enough = len(np.unique(cohort.patient[rows & ~absent])) >= 4 * SMALLEST
+        if enough and (part == "all" or cohort.fewest(~absent) >= SMALLEST):
             quartiles = column[rows].quantile([0.5, 0.25, 0.75])
             for measure, value in zip(("median", "q1", "q3"), quartiles, strict=True):
                 recorded[f"{part}_{measure}"] = float(f"{value:.4g}")
