@@ -54,7 +54,7 @@ def outputs_only(notebook: NotebookNode) -> NotebookNode:
     cells = _cells(notebook)
     for cell in cells:
         if cell.cell_type == "code":
-            cell.source = ""
+            cell.source = "#"  # MyST-NB drops an empty cell with its outputs
             cell.metadata.tags = [*cell.metadata.get("tags", ()), "remove-input"]
     return _with_cells(notebook, cells)
 

@@ -17,7 +17,12 @@ from riskbook.publish.source import PACKAGE, Chapter, has_tag
 
 
 def execute(
-    chapters: Overrides, work: Path, *, jobs: int | None = None, scheduler: str | None = None
+    chapters: Overrides,
+    work: Path,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    alike: bool = True,
 ) -> dict[Chapter, NotebookNode]:
     """Run each chapter with its parameters, and return the executed notebooks.
 
@@ -29,6 +34,8 @@ def execute(
         Where executed notebooks and the results of experiments are kept for the next run.
     jobs, scheduler
         For the runner of experiments. Neither changes a result.
+    alike
+        Whether the time that some notebooks took says anything of the others.
     """
     work.mkdir(parents=True, exist_ok=True)
     library = _library_digest()
@@ -38,7 +45,9 @@ def execute(
     done = {chapter: found for chapter in chapters if (found := stored[chapter].load())}
     waiting = [chapter for chapter in chapters if chapter not in done]
     expected = {c.name: stored[c].seconds for c in waiting if stored[c].seconds}
-    progress = Progress([chapter.name for chapter in waiting], expected, work / "progress.jsonl")
+    progress = Progress(
+        [chapter.name for chapter in waiting], expected, work / "progress.jsonl", alike
+    )
     if done:
         progress.say(f"Unchanged, so not run again: {len(done)} of {len(chapters)} notebooks.")
     environment = {

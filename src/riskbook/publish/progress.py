@@ -38,12 +38,17 @@ class Progress:
     steps
         What is still to run, in order.
     expected
-        Seconds that steps took before. The others count as the mean of those known.
+        Seconds that steps took before.
     tasks
         The file to which the runner of experiments appends its own progress.
+    alike
+        Whether a step never timed counts as the mean of the others, or as nothing.
     """
 
-    def __init__(self, steps: Sequence[str], expected: dict[str, float], tasks: Path) -> None:
+    def __init__(
+        self, steps: Sequence[str], expected: dict[str, float], tasks: Path, alike: bool
+    ) -> None:
+        self._alike = alike
         self.seconds = dict(expected)
         self._steps = list(steps)
         self._tasks = tasks
@@ -82,7 +87,7 @@ class Progress:
         self.say(f"{heading}: {duration(self.seconds[name])}{left}")
 
     def _after(self, name: str) -> float:
-        usual = statistics.fmean(self.seconds.values() or [0])
+        usual = statistics.fmean(self.seconds.values()) if self.seconds and self._alike else 0
         later = self._steps[self._steps.index(name) + 1 :]
         return sum(self.seconds.get(step, usual) for step in later)
 
