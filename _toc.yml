@@ -31,9 +31,14 @@ parts:
       - file: docs/reading
       - file: docs/saving
       - file: docs/networks
+      - file: docs/subgroups
       - file: docs/lasso
       - file: docs/explain
+      - file: docs/events
+      - file: docs/uncertainty
       - glob: docs/*
+      - file: docs/experiments
+      - file: docs/cluster
       - file: docs/benchmarks
       - file: docs/api
       - file: docs/contributing
