@@ -50,6 +50,8 @@ def explicit_groups(X):
             G = np.hstack([a / np.sqrt(n), a * b]) / np.sqrt(2)
         else:
             G = (b[:, :, None] * a[:, None, :]).reshape(n, -1) / np.sqrt(n)
+            if min(a.shape[1], b.shape[1]) > 2:
+                G = G[:, G.any(axis=0)]  # An empty cell's coefficient is zero, and is not stored.
         groups[i, j] = G
     return groups
 

@@ -255,7 +255,7 @@ def _describe(step: Step, variables: Variables) -> GroupModel:
         objective=float(step.objective),
         pairs=tuple((names[a], names[b]) for a, b in sorted(step.pairs)),
         main_groups=tuple(names[a] for a, b in sorted(step.betas) if a == b),
-        n_stored=len(beta) - 1,
+        n_stored=sum(map(variables.groups.full_width, step.betas)),
         n_free=sum(freedom.values()) + sum(freedom[a] * freedom[b] for a, b in step.pairs),
         equation=Equation(float(intercept), terms, np.array(coefficients)[order]).pruned(),
     )

@@ -52,9 +52,14 @@ class Groups:
         self._starts = np.cumsum([0, *map(len, self._levels)])
         self._rank = np.where(self.continuous, np.cumsum(self.continuous) - 1, -1)
         self._product_scale = self._product_scales()
+        self._occupied: dict[Group, Integers] = {}
 
     def width(self, group: Group) -> int:
-        """Return how many coefficients a group stores."""
+        """Return how many of a group's columns are not empty, and so need a coefficient."""
+        return len(self._cells(group)) if self._is_table(group) else self.full_width(group)
+
+    def full_width(self, group: Group) -> int:
+        """Return how many columns a group has."""
         a, b = (len(self._levels[v]) for v in group)
         if group[0] == group[1]:
             return a
@@ -66,6 +71,8 @@ class Groups:
         a, b = self._levels[first], self._levels[second]
         if first == second:
             return [(level,) for level in a]
+        if self._is_table(group):
+            return [(a[cell % len(a)], b[cell // len(a)]) for cell in self._cells(group)]
         if not self.continuous[second]:
             return [(left, right) for right in b for left in a]
         if not self.continuous[first]:
@@ -80,6 +87,22 @@ class Groups:
         moments = self._matrix.gram((residuals - residuals.mean()) / len(residuals))
         factors = self._place, self._offset, self._slope
         return _scores(moments, *factors, self._starts, self._rank, self._product_scale)
+
+    def _is_table(self, group: Group) -> bool:
+        return group[0] != group[1] and all(len(self._levels[v]) > 2 for v in group)
+
+    def _cells(self, group: Group) -> Integers:
+        """Return the level combinations of two categories that occur; in real data, a minority."""
+        if group not in self._occupied:
+            codes = np.zeros(self.basis.size, dtype=np.int64)
+            for variable, stride in zip(group, (1, len(self._levels[group[0]])), strict=True):
+                for code, level in enumerate(self._levels[variable]):
+                    vector = self.basis.vectors[level.column]
+                    codes[vector.values != 0 if vector.rows is None else vector.rows] += (
+                        code * stride
+                    )
+            self._occupied[group] = np.flatnonzero(np.bincount(codes))
+        return self._occupied[group]
 
     def _standard_score(self, column: int) -> Factor:
         values = self.basis.vectors[column].whole()

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import keras
 import numpy as np
 import pandas as pd
 
 from riskbook.lasso.terms import Condition, Equation, reader
+from riskbook.networks.backend import keras
 
 
 @keras.saving.register_keras_serializable(package="riskbook")

@@ -130,6 +130,12 @@ class LogicLassoClassifier(TermClassifier):
         self.__dict__.update(vars(self._prune(training, [self.rule])[0]))
         return self
 
+    def fit_rules(self, X: Any, y: Any, groups: Any = None) -> dict[str, Self]:
+        """Return a fitted copy for "opt" and one for "1se", at the cost of one fit."""
+        model = clone(self)
+        _, training = model._search(X, y, groups)
+        return dict(zip(RULES, model._prune(training, RULES), strict=True))
+
     def candidates(self, X: Any) -> pd.DataFrame:
         """Return the value of every term that the lasso could choose from: the table of step 2."""
         frame = self._read_table(X)

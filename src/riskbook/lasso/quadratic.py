@@ -126,7 +126,6 @@ def _newton_step(
         i, g = free[a], owner[a]
         for b in range(size):
             system[a, b] = hessian[i, free[b]]
-        system[a, a] += _RIDGE * (hessian[i, i] + 1e-3)
         descent[a] = -gradient[i]
         if g > 0:
             unit, bend = beta[i] / norms[g], penalty / norms[g]
@@ -164,22 +163,26 @@ def _newton_step(
     return False
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def _solve(system: Floats, right: Floats) -> Floats:
-    """Solve in place by Cholesky's method, flooring a pivot that rounding has left negative."""
-    size = len(right)
+    """Solve by Cholesky's method, with a larger ridge if rounding has made it indefinite."""
+    size, ridge, lower = len(right), _RIDGE, system
+    while True:
+        for i in range(size):
+            system[i, i] += ridge * (abs(system[i, i]) + 1e-3)
+        try:
+            lower = np.linalg.cholesky(system)
+            break
+        except Exception:  # Numba cannot catch anything narrower.
+            ridge *= 100
+        if ridge > 1:
+            return np.zeros(size)
     for i in range(size):
-        row = system[i]
-        for j in range(i + 1):
-            other, total = system[j], row[j]
-            for k in range(j):
-                total -= row[k] * other[k]
-            row[j] = total / other[j] if j < i else np.sqrt(max(total, 1e-13 * row[i]))
         for k in range(i):
-            right[i] -= row[k] * right[k]
-        right[i] /= row[i]
+            right[i] -= lower[i, k] * right[k]
+        right[i] /= lower[i, i]
     for i in range(size - 1, -1, -1):
-        right[i] /= system[i, i]
+        right[i] /= lower[i, i]
         for k in range(i):
-            right[k] -= system[i, k] * right[i]
+            right[k] -= lower[i, k] * right[i]
     return right

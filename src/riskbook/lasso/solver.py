@@ -7,6 +7,7 @@ import warnings
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from riskbook.lasso.matrix import Floats, Integers, Matrix
@@ -38,7 +39,10 @@ class Solver:
     def __init__(
         self, matrix: Matrix, transform: Floats, starts: Integers, y: Floats, beta: Floats
     ) -> None:
-        self._matrix, self._transform, self._starts, self._y = matrix, transform, starts, y
+        self._matrix, self._starts, self._y = matrix, starts, y
+        # The transform is nearly empty, but a small one is still quicker whole.
+        self._transform = sparse.csr_array(transform) if transform.size > 40_000 else transform
+        self._back = self._transform.T
         self.residuals = np.empty(len(y))
         self._work = np.empty(len(y))
         self.converged = True
@@ -78,13 +82,13 @@ class Solver:
         # NumPy's exponential is vectorised and Numba's is not.
         odds = np.exp(np.copysign(eta, -1.0, out=self._work), out=self._work)
         self.loss = _loss_and_residuals(eta, odds, self._y, self.residuals)
-        self._gradient = self._matrix.correlate(self.residuals) @ self._transform / -len(eta)
+        self._gradient = self._back @ self._matrix.correlate(self.residuals) / -len(eta)
         self.beta, self._size = beta, group_norms(beta, self._starts).sum()
 
     def _refresh(self) -> None:
         error = np.abs(self.residuals)
         gram = self._matrix.gram(np.maximum(error * (1 - error), 1e-10) / len(error))
-        self._hessian = self._transform.T @ gram @ self._transform
+        self._hessian = np.ascontiguousarray(self._back @ (self._back @ gram).T)
 
 
 def warn_unconverged(step: str, max_iter: int) -> None:
