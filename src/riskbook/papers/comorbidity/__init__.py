@@ -1,0 +1,1 @@
+"""Stiglic and colleagues (2015): the published recipe, its experiments and its tables."""
