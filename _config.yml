@@ -60,7 +60,7 @@ sphinx:
     mathjax_path: mathjax/tex-chtml-full.js
     myst_dmath_allow_digits: false
     myst_heading_anchors: 3
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     napoleon_use_rtype: false
     nb_code_prompt_hide: Hide the code
@@ -69,4 +69,4 @@ sphinx:
     nb_render_markdown_format: myst
     nitpick_ignore_regex: [["py:.*", ".*"]]
     numfig: false
-    smartquotes_action: q
+    smartquotes_action: qD

@@ -39,6 +39,7 @@ def report(study: Study, out: Path, *, jobs: int | None = None) -> Path:
         config = read_config(ROOT)
         config["title"] = "Cohort report"
         config["sphinx"]["config"]["html_theme_options"]["logo"] = {"text": "Cohort report"}
+        config["sphinx"]["config"]["smartquotes"] = False  # Labels keep their quotes and hyphens.
         toc = {"format": "jb-book", "root": "index", "chapters": [{"file": n} for n in names[1:]]}
         render(pages, config, toc, staged / "html")
 

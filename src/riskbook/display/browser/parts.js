@@ -29,8 +29,9 @@ function ticks([low, high]) {
   return Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step);
 }
 
+// Never so narrow that differences of no consequence fill the plot.
 function padded([low, high]) {
-  const margin = 0.06 * (high - low > 1e-6 ? high - low : 1);
+  const margin = Math.max(0.06 * (high - low), 0.01);
   return [low - margin, high + margin];
 }
 

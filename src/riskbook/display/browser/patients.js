@@ -3,6 +3,7 @@ const { patients, exposure, range } = data;
 const choice = menu("patient", patients.map((patient, i) => `Patient ${i + 1}: ${patient.name}`));
 const level = tag("input", { type: "range", name: "exposure", min: range[0], max: range[1], step: (range[1] - range[0]) / 20 });
 const [charts, readings, about] = ["rb-columns", "rb-readouts", "rb-fine"].map((name) => tag("div", { class: name }));
+level.value = (range[0] + range[1]) / 2;
 choice.value = Math.floor(patients.length / 2);
 root.append(tag("label", {}, "Choose here, or click a dot: ", choice), charts, tag("label", {}, exposure, level), readings, about);
 
