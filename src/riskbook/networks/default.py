@@ -47,10 +47,12 @@ class _Member:
 def fit_default(sample: Sample, towers: Sequence[Tower], penalty: float, seed: int) -> Fit:
     """Fit the direct path, and add as much of the towers as held-out patients support."""
     sample = replace(sample, weight=sample.weight * sample.weight.sum() / (sample.weight**2).sum())
-    direct, left_out = fit_direct(sample, penalty)
+    direct, ridge = fit_direct(sample, penalty)
     if not towers or len(np.unique(sample.patient)) < MIN_PATIENTS:
         return Fit(direct, pd.DataFrame())
     splits = folds(sample.y, _FOLDS, derive(seed, "folds"), sample.patient)
+    sample, left_out = ridge.sample, ridge.left_out()
+    del ridge  # its design matrix is the largest thing in memory
     rest = replace(sample, offset=left_out)
 
     def member(i: int, rung: int) -> _Member:

@@ -7,7 +7,7 @@ products for which :mod:`riskbook.networks.search` finds clear evidence. It is s
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -37,8 +37,8 @@ class _Piece:
     centre: Array
 
 
-def fit_direct(sample: Sample, penalty: float) -> tuple[Network, Array]:
-    """Return the fitted path, and each row's predictor as if that row had been left out.
+def fit_direct(sample: Sample, penalty: float) -> tuple[Network, Ridge]:
+    """Return the fitted path, and the regression behind it.
 
     With no penalty, it is the ordinary model with every column-by-exposure product.
     """
@@ -48,9 +48,10 @@ def fit_direct(sample: Sample, penalty: float) -> tuple[Network, Array]:
     if not penalty:
         path.add_linear(covariates, slopes)
         path.ridge.fit(tolerance=1e-11)
-        return path.network(), path.ridge.left_out()
+        return path.network(), path.ridge
 
     path.ridge.fit(tolerance=5.0, rounds=2)
+    path.ridge.sample = replace(sample, weight=sample.weight / path.ridge.design_effect())
     studied = path.most_promising(covariates)
     path.add_linear(studied, slopes)
     path.add_curves(studied)
@@ -64,7 +65,7 @@ def fit_direct(sample: Sample, penalty: float) -> tuple[Network, Array]:
         thresholds += [search.threshold(term) for _, term in found]
     path.ridge.doubt(thresholds)
     path.ridge.fit(tolerance=0.05, rounds=0)
-    return path.network(), path.ridge.left_out()
+    return path.network(), path.ridge
 
 
 class _Path:
@@ -94,7 +95,8 @@ class _Path:
             walk = np.tril(np.ones((len(terms), len(terms) - 1)), -1)
             axes, sizes, _ = np.linalg.svd(walk - walk.mean(axis=0), full_matrices=False)
             mix = np.column_stack([np.ones(len(terms)), axes * sizes]) / len(terms) ** 0.5
-            values = evaluate(terms, self.sample.matrix) @ mix.astype(self.sample.matrix.dtype)
+            values = evaluate(terms, self.sample.matrix)
+            values = (mix.T.astype(values.dtype) @ values.T).T
             for k in range(self.multipliers.shape[1]):
                 used = slice(4 if k else None)
                 blocks.append((k, terms, mix[:, used], values[:, used], np.zeros(len(mix.T[used]))))
@@ -142,11 +144,11 @@ class _Path:
         for k, terms, mix, values, group in blocks:
             centre = values.mean(axis=0, dtype=np.float64).astype(values.dtype)
             self.pieces.append(_Piece(k, terms, mix, centre))
-            columns.append((values - centre) * self.multipliers[:, [k]])
+            columns.append((values - centre) * self.multipliers[:, [k]] if k else values - centre)
             groups.append(n_groups + group.astype(int))
             kinds.append(np.full(len(group), MAIN + kind + len(_STARTS) * k))
             n_groups += len(group)
         if columns:
             all_kinds = np.concatenate(kinds)
             start = np.where(all_kinds > len(_STARTS), _SLOPE_START, 1.0) * _STARTS[kind]
-            self.ridge.extend(np.hstack(columns), np.concatenate(groups), all_kinds, start)
+            self.ridge.extend(columns, np.concatenate(groups), all_kinds, start)

@@ -109,6 +109,8 @@ class InnerRegressor(RegressorMixin, InnerEstimator):
 
     def _outcome(self, y: Any, n_rows: int) -> Array:
         values = read_outcome(y, n_rows)
+        if n_rows == 1:
+            raise ValueError("A slope cannot be estimated from one sample.")
         if values.dtype.kind not in "biuf":
             raise ValueError(f"The outcome must be numbers, not values such as {values[0]!r}.")
         if self._family is FAMILIES["poisson"] and (values.min() < 0 or not values.any()):

@@ -28,6 +28,7 @@ _VARIANCES = 1e-8, 9.0
 _POOLING = 8.0  # nu
 _SCEPTICISM = 0.3  # parameters' worth of evidence that a kind of effect is absent
 _BLOCK_ROWS = 4096
+_SPARE = 400
 _MAX_STEPS = 50
 
 
@@ -71,10 +72,15 @@ class Ridge:
             if self._step(move) < tolerance:
                 return
 
-    def extend(self, columns: Array, group: Array, kind: Array, variance: Array) -> None:
-        """Add columns, whose coefficients start at zero."""
-        wider = np.empty((len(columns), len(self.beta) + len(group)), self.design.dtype, order="F")
-        self.design = np.concatenate([self.design, columns], axis=1, out=wider)
+    def extend(self, columns: Sequence[Array], group: Array, kind: Array, variance: Array) -> None:
+        """Add blocks of columns, whose coefficients start at zero."""
+        used, needed = len(self.beta), len(self.beta) + len(group)
+        room = self.design.base
+        if room is None or room.shape[1] < needed:  # spare columns cost nothing until written
+            room = np.empty((len(self.design), needed + _SPARE), self.design.dtype, order="F")
+            room[:, :used] = self.design
+        np.concatenate(columns, axis=1, out=room[:, used:needed])
+        self.design = room[:, :needed]
         self.group = np.r_[self.group, self.group.max() + 1 + group]
         self.kind, self.variance = np.r_[self.kind, kind], np.r_[self.variance, variance]
         self.beta = np.r_[self.beta, np.zeros(len(group))]
@@ -106,12 +112,33 @@ class Ridge:
         return 1 - np.diag(self.covariance) * self._precision
 
     def left_out(self) -> Array:
-        """Approximate each row's predictor as if that row had not been fitted."""
-        covariance = self.covariance.astype(self.design.dtype)
-        blocks = (self.design[i : i + _BLOCK_ROWS] for i in range(0, len(self.design), _BLOCK_ROWS))
-        spread = np.concatenate([np.einsum("ij,ij->i", b @ covariance, b) for b in blocks])
-        leverage = np.minimum(spread * self.curvature, 0.9)
-        return self.predictor - spread * self.residual / (1 - leverage)
+        """Approximate each row's predictor as if its patient had not been fitted."""
+        spread, pull = self._influence()
+        leverage = np.bincount(self.sample.patient, spread * self.curvature)[self.sample.patient]
+        return self.predictor - pull / (1 - np.minimum(leverage, 0.9))
+
+    def design_effect(self) -> float:
+        """Return how many rows hold one row's information, as a patient's rows are alike."""
+        if not self.sample.has_repeats:
+            return 1.0
+        spread, pull = self._influence()
+        return max(1.0, float(self.residual @ pull / (self.residual**2 @ spread + 1e-300)))
+
+    def _influence(self) -> tuple[Array, Array]:
+        """The variance of each row's predictor, and how far its patient's rows have pulled it."""
+        covariance, patient = self.covariance.astype(self.design.dtype), self.sample.patient
+        if repeats := self.sample.has_repeats:
+            scores = np.empty((patient.max() + 1, len(self.beta)), self.design.dtype, order="F")
+            for j, column in enumerate(self.design.T):
+                scores[:, j] = np.bincount(patient, column * self.residual)
+        spread, pull = np.empty((2, len(patient)))
+        for start in range(0, len(patient), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            solved = covariance @ self.design[rows].T
+            spread[rows] = np.einsum("ji,ij->i", solved, self.design[rows])
+            if repeats:
+                pull[rows] = np.einsum("ji,ij->i", solved, scores[patient[rows]])
+        return spread, pull if repeats else spread * self.residual
 
     @property
     def _precision(self) -> Array:

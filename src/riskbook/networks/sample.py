@@ -33,6 +33,11 @@ class Sample:
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
     @property
+    def has_repeats(self) -> bool:
+        """Whether any patient has several rows."""
+        return bool(np.bincount(self.patient).max() > 1)
+
+    @property
     def covariates(self) -> Array:
         """The columns that the coefficients depend on."""
         return np.setdiff1d(np.arange(self.matrix.shape[1]), self.exposures)
@@ -40,5 +45,6 @@ class Sample:
     @property
     def multipliers(self) -> Array:
         """What each coefficient multiplies: one for the intercept, then each exposure."""
-        ones = np.ones(len(self), self.matrix.dtype)
-        return np.column_stack([ones, self.matrix[:, list(self.exposures)]])
+        columns = np.ones((len(self), 1 + len(self.exposures)), self.matrix.dtype, order="F")
+        columns[:, 1:] = self.matrix[:, list(self.exposures)]
+        return columns

@@ -101,6 +101,8 @@ class _Digest:
             return value.co_code, value.co_consts, value.co_names, value.co_varnames
         if isinstance(value, FunctionType | type):
             return self._definition(value)
+        if isinstance(value, np.ufunc):
+            return [value.__name__]
         if isinstance(value, property):
             return [value.fget]
         if hasattr(value, "__wrapped__"):
