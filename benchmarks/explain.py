@@ -154,7 +154,8 @@ def main():
         f"COVID-19 stand-in, in CPU seconds. {off_reference:.1%} of the cells differ from their "
         "reference. Only those are scored, so the time grows with that share. The networks are "
         "50-20-20-10; both pipelines end in `LogisticRegression`, and the second starts with a "
-        "`ColumnTransformer`, so whole rows go through it. The loop makes one call for each variable. The target is 100 times faster "
+        "`ColumnTransformer`, so whole rows go through it. "
+        "The loop makes one call for each variable. The target is 100 times faster "
         "than a loop over Keras's `predict`.",
         loops,
         f"For scale, shap's permutation explainer takes {shap_seconds:,.0f} s on the Keras model "

@@ -33,8 +33,8 @@ page.synthetic()
 # %% [markdown]
 # ## A small network
 #
-# We invent patients with three characteristics. Their true risk rises with age, but less steeply
-# if they have diabetes.
+# We invent patients with three characteristics. Their true risk rises with age, less steeply in
+# the old and in those who have diabetes.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -45,7 +45,8 @@ X["diabetes"] = rng.binomial(1, 0.4, n_toy)
 
 def true_log_odds(p):
     years = p["age"] - 63
-    return -0.5 + 0.06 * years - 0.4 * p["female"] + (0.8 - 0.03 * years) * p["diabetes"]
+    curve = 0.06 * years - 0.0008 * years**2
+    return -0.3 + curve - 0.4 * p["female"] + (0.8 - 0.03 * years) * p["diabetes"]
 
 
 y = rng.binomial(1, expit(true_log_odds(X)))

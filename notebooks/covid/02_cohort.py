@@ -116,7 +116,7 @@ assert y.eq(stand_in.y).all()
 page.say(f"""
 That gives {len(X):,} patients, of whom {y.sum():,} ({y.mean():.1%}) are cases and {died.sum():,}
 died. The 1% cut keeps {len(common_diagnoses)} of {diagnoses.shape[1]} diagnoses and
-{len(common_drugs)} of {drugs.shape[1]} drugs. The last two lines check that the rules recover
+{len(common_drugs)} of {drugs.shape[1]} drugs. The two `assert` lines check that the rules recover
 exactly the patients from whom the records were written, so the next chapters start from those.
 They make the 1% cut on the training patients alone.
 """)
@@ -177,8 +177,8 @@ page.verdict(
         "Figure 1",
         "The share of cases rises with age, levels off, and falls in the oldest.",
         "Level from about 80, falling after 90",
-        f"{late}; we planted a flattening, and fewer diagnoses after 90",
-        Verdict.BY_CONSTRUCTION,
+        f"{late}; we planted a weaker effect of age in the old, and fewer diagnoses after 90",
+        Verdict.ILLUSTRATED,
     )
 )
 

@@ -247,7 +247,7 @@ for ax, (code, name) in zip(axes.flat, six.items(), strict=True):
 fig.supxlabel("Age (years)", fontsize="medium")
 fig.supylabel("Prevalence", fontsize="medium")
 rarer = (X.loc[nineties, list(six)].mean() < X.loc[eighties, list(six)].mean()).sum()
-ours = f"{rarer} of the six conditions are rarer above 90 than at ages 80 to 90"
+ours = f"Of the six conditions, {rarer} are rarer above 90 than at ages 80 to 90"
 page.figure(
     fig,
     f"Figure 8. {ours}.",

@@ -57,6 +57,7 @@ np.testing.assert_allclose(e.impacts["race"], by_hand, atol=1e-9)
 scores = individual_scores(e)
 del scores["age"]
 both_signs = sum(s.min() < 0 < s.max() for s in scores.values())
+against = [min((s < 0).mean(), (s > 0).mean()) for s in scores.values()]
 wide = sum(s.max() - s.min() > abs(s.mean()) for s in scores.values())
 
 # %% tags=["hide-input"]
@@ -66,10 +67,11 @@ for ax, (term, values) in zip(axes.flat, scores.items(), strict=True):
     ax.axvline(0, color=theme.COLOURS["grey"], linewidth=0.8)
     ax.axvline(values.mean(), color=theme.INK, linestyle="--", linewidth=1)
     ax.set(title=tables.TERMS[term], ylabel="Patients")
+    ax.locator_params(axis="x", nbins=5)
 fig.supxlabel("Impact score (log odds)", fontsize="medium")
 ours = (
-    f"Scores take both signs for {both_signs} of the four terms, and their range exceeds the size "
-    f"of their mean for {wide}"
+    f"Of the four terms, {wide} have a range wider than their mean is large, and {both_signs} have "
+    f"scores of both signs; {min(against):.1%} to {max(against):.1%} have the rarer sign"
 )
 page.figure(
     fig,

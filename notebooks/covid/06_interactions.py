@@ -26,7 +26,7 @@ from riskbook.display import impacts, page, theme
 from riskbook.papers.claims import Claim, Verdict
 from riskbook.papers.covid import tables
 from riskbook.papers.covid.experiments import Design
-from riskbook.papers.covid.recipes import NETWORK, REFERENCE
+from riskbook.papers.covid.recipes import DEFAULTS, NETWORK, REFERENCE
 from riskbook.resampling import runner
 
 page.synthetic()
@@ -94,7 +94,8 @@ page.figure(
     "patients have.",
     "Bars of the ten largest mean absolute interactions.",
     note="Beside each bar are the interaction score and the number of patients behind it. "
-    "Diagnoses go by their ICD-10 codes.",
+    "A long bar with a small score means that patients' interactions differ in sign. Diagnoses go "
+    "by their ICD-10 codes.",
 )
 
 # %% [markdown]
@@ -102,14 +103,16 @@ page.figure(
 #
 # The stand-in has three interacting pairs of diagnoses: diabetes with obesity, hypertension with
 # sleep apnoea, and coronary disease with COPD. We compare the network's scores for them with the
-# true scores, at several strengths.
+# true scores, at several strengths, and with those of `DenseClassifier` under its defaults.
 
 # %%
 planted, names = {}, list(np.ravel(list(PAIRS)))
 for s in strengths:
     other = Design(n_veterans, float(s), seed)
-    fitted = rb.explain(other.fit(NETWORK)[0], X, REFERENCE, variables=names)
-    for source, found in {"truth": other.true_explanation(names), "network": fitted}.items():
+    explained = {"truth": other.true_explanation(names)}
+    for source, model in zip(["network", "defaults"], other.fit(NETWORK, DEFAULTS), strict=True):
+        explained[source] = rb.explain(model, X, REFERENCE, variables=names)
+    for source, found in explained.items():
         planted[f"Strength {s:g}", source] = found.interaction_summary(PAIRS)["interaction_score"]
 planted = pd.DataFrame(planted)
 
@@ -118,19 +121,20 @@ page.table(
     planted,
     "Interaction scores of the three planted pairs.",
     digits=2,
-    note="One fit of the published network at each strength.",
+    note="One fit at each strength of the published network, and of our defaults.",
 )
 strongest = planted[f"Strength {max(strengths):g}"]
-recovered = (strongest["network"] / strongest["truth"]).mean()
+recovered = strongest.div(strongest["truth"], axis="index").mean()
 lesson = (
-    "A network stopped this early is close to additive, so a small score in Table 5 is weak "
+    "The published recipe can miss a real interaction, so a small score in Table 5 is weak "
     "evidence that the patients have no interaction."
-    if recovered < 0.5
-    else "So this fit does register interactions of that size."
+    if recovered["network"] < 0.5
+    else "So the published recipe does register interactions of that size."
 )
 page.say(f"""
-At strength {max(strengths):g}, the network's scores are on average {recovered:.0%} of the true
-ones. {lesson}
+At strength {max(strengths):g}, the published network's scores are on average
+{recovered["network"]:.0%} of the true ones, and those of our defaults {recovered["defaults"]:.0%}.
+{lesson}
 """)
 
 # %% [markdown]

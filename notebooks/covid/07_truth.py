@@ -188,7 +188,7 @@ page.verdict(
 # %% [markdown]
 # None of this shows that the real veterans were all alike. It shows that histograms like the
 # paper's can arise when they are. On your own data, refit before you interpret: the
-# {doc}`manual </docs/uncertainty>` shows how to put intervals on the population's scores.
+# {doc}`manual </docs/explain>` says how to put intervals on the population's scores.
 #
 # ## Exercises
 

@@ -174,7 +174,7 @@ def plot_patient(
         for name in impacts.index
     ]
     _bars(ax, names, impacts, impacts)
-    ax.set_xlabel(f"Impact (log odds of {_short(explanation.event)})")
+    ax.set_xlabel(f"Impact ({_log_odds_of(explanation.event)})")
 
 
 def _by_patient(explanation: Explanation, variable: Hashable) -> pd.DataFrame:
@@ -227,8 +227,13 @@ def _name_axes(ax: Axes, variable: Hashable, reference: Any, measure: Measure) -
 
 
 def _odds_of(rows: pd.DataFrame) -> str:
-    named = "event" in rows and len(rows)
-    return f"log odds of {_short(rows['event'].iloc[0])}" if named else "log odds"
+    return _log_odds_of(rows["event"].iloc[0]) if "event" in rows and len(rows) else "log odds"
+
+
+def _log_odds_of(event: Any) -> str:
+    return (
+        f"log odds of {_short(event)}" if isinstance(event, str) else f"log odds of outcome {event}"
+    )
 
 
 def _value(value: Any) -> str:

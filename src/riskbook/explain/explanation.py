@@ -170,7 +170,9 @@ class Explanation:
         return (
             f"Impact scores on the log odds of {self.event!r} against {self.baseline!r}: "
             f"{patients:,} patients, {variables:,} variables. Largest impacts first.\n"
-            + largest[["impact_score", "n", "spread", "reference"]].to_string()
+            + largest[["impact_score", "n", "spread", "reference"]].to_string(
+                float_format="{:.4f}".format
+            )
         )
 
     def _position(self, key: Hashable) -> int:

@@ -104,7 +104,7 @@ class Measurer:
             A symmetric matrix of flags, terms by terms: the pairs to compute.
         """
         cells = single.cells
-        scored = ~np.isnan(single.log_odds).all(axis=1)[cells.row]
+        scored = ~np.isnan(single.log_odds[cells.row]).all(axis=1)
         usable = np.flatnonzero(wanted.any(axis=1)[cells.term] & scored)
         relative = np.abs(single.step) / self.layout.scales[cells.variable]
         hair = self.hairs[cells.variable]
