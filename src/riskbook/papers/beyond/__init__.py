@@ -1,0 +1,1 @@
+"""What the papers did not do: their three methods side by side."""
