@@ -88,7 +88,7 @@ reduced = (
 )
 page.table(
     tables.side_by_side(tables.described(table3, sizes), tables.described(paper, paper_sizes)),
-    "Table 3. The patients, overall and by opioid use: mean (SD) or percentage.",
+    "Table 3. The patients, overall and by opioid use: means, SDs and percentages.",
     note=f"Missing values are left out of each row, as in the paper.{reduced}",
 )
 gaps = descriptions.standardised_gaps(table3, paper).to_numpy()
@@ -125,7 +125,7 @@ page.table(
         },
         index=pvalues.index,
     ).rename(tables.NAMES),
-    "Table 3, last column. P-values for the difference between users and non-users.",
+    "Table 3. Its last column: p-values for the difference between users and non-users.",
     note="A range allows for the rounding of the printed means. Where the groups barely differ, "
     "the stand-in's p-value changes freely from one seed to the next.",
 )
@@ -148,7 +148,7 @@ page.verdict(
 # ## What is missing
 #
 # The paper's percentages leave out missing values, so its counts reveal how many there were.
-# About one patient in eight has no answer on depression or anxiety. We infer that the same
+# More than one patient in nine has no answer on depression or anxiety. We infer that the same
 # patients lack the other self-reported scores, pain among them ({doc}`/book/errata` gives the
 # reasoning). The published analysis fills such a gap with the *mode*, the most common value.
 
@@ -164,6 +164,7 @@ for ax, score in zip(axes, scores, strict=True):
     ax.bar(seen.index, seen, label="reported")
     ax.bar(added.index, added, bottom=seen[added.index], label="filled in")
     ax.set(xlabel=tables.NAMES[score])
+    ax.locator_params(axis="x", integer=True)
 axes[0].set(ylabel="Patients (%)")
 axes[1].legend()
 modes = cohort.X[scores].mode().iloc[0]
@@ -179,7 +180,7 @@ incomplete = published.value(
 )
 page.say(
     f"In all, {cohort.X.isna().any(axis=1).mean():.1%} of our patients lack some value (the "
-    f"paper: {incomplete:.1f}%). Pain alone has an AUC of {auc(cohort.y, patients['pain']):.3f} "
+    f"paper: {incomplete:.2f}%). Pain alone has an AUC of {auc(cohort.y, patients['pain']):.3f} "
     f"when it is known for everyone, and {auc(cohort.y, filled['pain']):.3f} after filling. The "
     "filled-in patients also form an artificial cluster, which {doc}`09_subgroups` looks for "
     "among the paper's subgroups."

@@ -107,7 +107,8 @@ def show(exhibit, truth):
     )
     ran = paper.loc[[row for row in paper.index if row in means.index]]
     absent = [figures.setting_name(row) for row in paper.index if row not in means.index]
-    cells = tables.one_above_other(tables.results_table(own, ran), tables.as_printed(ran))
+    ours, errors = tables.means_and_errors(own, ran)
+    cells = tables.one_above_other(ours, tables.as_printed(ran), errors)
     misspecified = exhibit == "Table 2"
     note = (
         f"Repetitions: {sim_repetitions} where every method ran"
@@ -120,7 +121,7 @@ def show(exhibit, truth):
     )
     page.table(
         cells.rename(figures.setting_name, level=0).rename(columns=tables.SHORT),
-        f"{exhibit}. Mean test AUC (standard error) when {truth}.",
+        f"{exhibit}. Mean test AUC, with its standard error (SE), when {truth}.",
         note=note,
     )
     complete = paper.loc[means.dropna().index]

@@ -17,6 +17,7 @@ n_splits = 1
 n_members = 2  # balanced subsamples whose risks are averaged
 n_epochs = 200
 natural_dnn = False  # whether to train the DNN on all the rows too, the slowest fit here
+regression_splits = 10  # for the quick comparison of the two logistic regressions
 planted_strengths = [0.0, 1.0, 2.0]
 seed = 0
 
@@ -103,13 +104,15 @@ page.table(
     "values for two of these cells: the logistic C-statistic and the DNN's accuracy.",
 )
 paper = published.table("inner", "Table 4").loc["C-statistic"]
+gap = auc_difference(results.y, results.risks["INNER balanced"], results.risks["DNN balanced"])
 page.verdict(
     Claim(
         "inner",
         "Table 4",
         "On the cohort, INNER predicts as well as the DNN",
         f"AUC {paper['INNER']:.2f} against {paper['Deep Neural Network']:.2f}",
-        f"{aucs['INNER balanced']:.3f} against {aucs['DNN balanced']:.3f} (splits: {n_splits})",
+        f"{aucs['INNER balanced']:.3f} against {aucs['DNN balanced']:.3f} (splits: {n_splits}); "
+        f"on the first split INNER's lead is {gap.lower:+.3f} to {gap.upper:+.3f} (95% interval)",
         Verdict.ILLUSTRATED,
     )
 )
@@ -163,8 +166,34 @@ page.verdict(
 #
 # Table B4 holds a clue. The paper's logistic regression changes its AUC a great deal when the
 # classes are balanced, although balancing should move little but the intercept. A fit that has
-# converged does not behave like that. Below, the published INNER meets ever stronger rivals, all
-# trained at the natural prevalence.
+# converged does not behave like that. Both regressions are quick, so we can watch them over
+# several splits.
+
+# %%
+regressions = prediction_tables.run(prediction_tables.REGRESSIONS, protocol, regression_splits)
+spread = regressions.aucs().agg(["mean", "std", "min", "max"]).T
+
+# %% tags=["remove-input"]
+printed = {
+    statistic: published.value(
+        "inner", "Table B4", "prevalence=0.23; C-statistic", "Logistic Regression", statistic
+    )
+    for statistic in ("mean", "se")
+}
+n_published = published.value("inner", "Text 5.2", "Random splits", "AOS", "count")
+spread.loc["The paper's, by SGD"] = {
+    "mean": printed["mean"],
+    "std": printed["se"] * n_published**0.5,
+}
+page.table(
+    spread.set_axis(["Mean", "SD", "Lowest", "Highest"], axis=1).rename_axis(None),
+    f"Test AUC of one logistic regression over {regression_splits} splits, fitted in two ways.",
+    note="The paper's SD is recovered from its standard error. With steps this large, SGD's "
+    "weights depend on the last few batches, so one split of it says little, here or above.",
+)
+
+# %% [markdown]
+# Now the published INNER meets six rivals, all at the natural prevalence.
 
 # %% tags=["remove-input"]
 rivals = {
@@ -211,8 +240,8 @@ page.say(
 
 # %% [markdown]
 # All this depends on the truth that we planted. So we repeat it with less nonlinearity and with
-# more. At zero, a logistic regression with products is the true model, and no network can do
-# better except by luck.
+# more. At zero, a logistic regression with products is the true model, provided that categories
+# are treated as categories and nothing is missing.
 
 # %%
 contenders = prediction_tables.CONTENDERS
@@ -230,7 +259,7 @@ by_strength = pd.DataFrame(
 # %% tags=["remove-input"]
 figure, ax = theme.subplots()
 names = {"INNER": "Published INNER", "Ceiling": "The truth"}
-for name, marker in zip(contenders, "osD^v*", strict=True):
+for name, marker in zip(contenders, "osD^*", strict=True):
     style = {"color": theme.INK, "ls": "--", "lw": 1} if name == "Ceiling" else {"marker": marker}
     ax.plot(by_strength[name], label=names.get(name, name), **style)
 ax.set(xlabel="Planted nonlinearity", ylabel="Test AUC", xticks=by_strength.index)
@@ -241,7 +270,7 @@ page.figure(
     f"The published INNER's lead over the converged regression is {over_converged.iloc[0]:+.3f} "
     f"at strength {by_strength.index[0]:g} and {over_converged.iloc[-1]:+.3f} at strength "
     f"{by_strength.index[-1]:g}.",
-    "Test AUC of five models and of the truth, against the strength of the planted nonlinearity.",
+    "Test AUC of four models and of the truth, against the strength of the planted nonlinearity.",
     note=f"{reduced} The truth also knows the missing values, so no model can quite reach it.",
 )
 page.verdict(
@@ -295,9 +324,9 @@ page.say(
 # `"Converged logistic balanced"` with one member and with five. Which gains more, and why?
 
 # %% tags=["solution"]
-regressions = ["SGD logistic balanced", "Converged logistic balanced"]
+balanced = ["SGD logistic balanced", "Converged logistic balanced"]
 by_size = {
-    f"{size} averaged": prediction_tables.run(regressions, protocol, 1, size).aucs().iloc[0]
+    f"{size} averaged": prediction_tables.run(balanced, protocol, 1, size).aucs().iloc[0]
     for size in (1, 5)
 }
 page.table(

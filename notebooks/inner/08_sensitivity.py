@@ -65,6 +65,14 @@ def show(exhibit, caption, claim, note=""):
     if exhibit not in ("Table B2", "Table B3"):
         paper = paper[paper.index.get_level_values("row").str.endswith("C-statistic")]
     ours = results.cells(exhibit).groupby(["row", "column"])["value"].mean().reindex(paper.index)
+    far = ours[(ours < interval.lower) | (ours > interval.upper)]
+    if len(far) and exhibit == "Table B1":
+        page.say(
+            "Outside the yardstick's interval: "
+            + ", ".join(f"{name} ({value:.3f})" for (_, name), value in far.items())
+            + ". Nothing in this recipe restrains the weights, so an optimizer that fits the "
+            "training rows faster can do worse on new ones, and one that crawls can stop short."
+        )
     page.verdict(
         Claim(
             "inner",
@@ -166,8 +174,8 @@ show("Table B5", "Three sizes of INNER.", "A larger INNER predicts no better")
 show("Table B6", "Three shapes of DNN.", "The DNN's shape makes little difference")
 
 # %% [markdown]
-# The paper appears to have chosen its architectures on these same test results. When the
-# candidates are so close this adds little optimism, but the safe habit is to choose on validation
+# The paper appears to have chosen its architectures on these same test results. If the
+# candidates are close this adds little optimism, but the safe habit is to choose on validation
 # rows and to touch the test rows once.
 #
 # ## The same AUC is not the same model

@@ -55,7 +55,7 @@ found = find_subgroups(scores, cutoff=0.2)
 
 # %% [markdown]
 # The ratio is simple enough to form by hand, from the fitted null and the smoothed histogram. We
-# check it in the tails; within the bulk, the library rounds the rate up to 1.
+# check the two most extreme patients; within the bulk, the library rounds the rate up to 1.
 
 # %%
 fit = found.pot
@@ -63,8 +63,8 @@ f = fit.mixture / fit.mixture.sum()
 f0 = stats.norm.pdf(fit.midpoints, fit.delta, fit.sigma)
 fdr = np.interp(scores["log_pot"], fit.midpoints, fit.p0 * (f0 / f0.sum()) / f)
 
-tails = fit.fdr < 0.2
-assert np.allclose(fdr[tails], fit.fdr[tails], atol=0.05)
+ends = [scores["log_pot"].argmin(), scores["log_pot"].argmax()]
+assert np.allclose(np.minimum(fdr[ends], 1), fit.fdr[ends], rtol=1e-6, atol=1e-300)
 
 # %% tags=["remove-input"]
 figure, (left, right) = theme.subplots(1, 2, height=3)
@@ -146,7 +146,7 @@ r2 = variance_explained(filled, scores[["log_bot", "log_pot"]])
 true_r2 = variance_explained(filled, cohort.tendencies()[["log_bot", "log_pot"]])
 paper_r2 = descriptions.published_r2()
 for exhibit, columns in {
-    "Table 5": "BOT, POT and ten characteristics",
+    "Table 5": "BOT, POT and eleven characteristics",
     "Table 6": "Mood, physical state and body area",
 }.items():
     paper = descriptions.published_description(exhibit)
@@ -155,7 +155,7 @@ for exhibit, columns in {
         tables.one_above_other(
             tables.described(own, sizes[either]), tables.described(paper, paper_sizes)
         ).rename(columns=tables.subgroup_name),
-        f"{exhibit}. {columns} by subgroup: mean (SD) or percentage.",
+        f"{exhibit}. {columns} by subgroup.",
         note=f"{reduced} Read nothing into a column with a handful of patients.",
     )
     theirs = paper_r2.loc[paper_r2.index.intersection(paper.index.unique("characteristic"))]
@@ -169,7 +169,7 @@ for exhibit, columns in {
             exhibit,
             "The subgroups differ in these characteristics, some of which explain BOT and POT",
             f"largest R² in this table: {leaders[0]}",
-            f"{leaders[1]}, which reflects what we planted",
+            f"{leaders[1]}, in patients whose truth we planted",
             Verdict.NEEDS_REAL_DATA,
         )
     )
@@ -182,7 +182,7 @@ page.table(
         },
         index=r2.index,
     ).rename(tables.NAMES),
-    "Table 5 and Table 6, last columns. R² (%) of each characteristic by itself.",
+    "Table 6. With Table 5, its last columns: R² (%) of each characteristic by itself.",
     digits=1,
     note="Compare the first two columns of each score: they would be equal if the fit were right.",
 )
@@ -203,7 +203,7 @@ paper_means = published.table("inner", "Figure C3")
 above = (means.iloc[1:] - means.iloc[0])["log BOT"]
 page.figure(
     figures.plot_groups(scores, groups),
-    f"Figure C3. In {(above > 0).sum()} of the three groups, the mean log BOT lies above the "
+    f"Figure C3. In {(above > 0).sum()} of the {len(above)} groups, mean log BOT lies above the "
     "cohort's.",
     "Three scatter plots of log BOT against log POT, with lines at the cohort's means.",
     note=reduced,

@@ -25,11 +25,11 @@ def setting_name(row: str) -> str:
     Examples
     --------
     >>> setting_name("p=8; n=5000"), setting_name("snr=0.2")
-    ('p = 8, n = 5,000', 'SNR 0.2')
+    ('p=8, n=5,000', 'SNR 0.2')
     """
     values = dict(part.split("=") for part in row.split("; "))
     if "p" in values:
-        return f"p = {values['p']}, n = {int(values['n']):,}"
+        return f"p={values['p']}, n={int(values['n']):,}"
     return f"SNR {values['snr']}" if "snr" in values else f"{values['noise']} noise columns"
 
 

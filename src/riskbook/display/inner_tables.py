@@ -7,8 +7,17 @@ from riskbook.papers import published
 from riskbook.papers.inner.prediction import Protocol
 from riskbook.papers.inner.prediction_tables import Results
 
-NAMES = LABELS | {"bot": "BOT", "pot": "POT", "pain": "Pain score", "body_area": "Body area"}
-NOT_RUN = "not run"
+NAMES = LABELS | {
+    "fibromyalgia": "Fibromyalgia",
+    "satisfaction": "Satisfaction",
+    "charlson": "Charlson index",
+    "alcohol": "Alcohol",
+    "bot": "BOT",
+    "pot": "POT",
+    "pain": "Pain score",
+    "body_area": "Body area",
+}
+NOT_RUN = "(not run)"
 SHORT = {
     "Decision Trees": "Tree",
     "Random Forests": "Forest",
@@ -21,23 +30,20 @@ _HEADINGS = SHORT | {
 }
 
 
-def described(description: pd.DataFrame, sizes: pd.Series, digits: int = 2) -> pd.DataFrame:
-    """Write each cell of a ``describe_groups`` table as "mean (SD)" or as a percentage."""
-
-    def text(cell: pd.Series) -> str | None:
-        if pd.notna(cell["percent"]):
-            return f"{cell['percent']:.1f}%"
-        if pd.isna(cell["mean"]):
-            return None
-        spread = f" ({cell['sd']:.{digits}f})" if pd.notna(cell["sd"]) else ""
-        return f"{cell['mean']:.{digits}f}{spread}"
-
-    # The second level of two is enough: the first is the remainder.
-    levels = description.groupby("characteristic")
-    rows = description[(levels.transform("size") != 2) | (levels.cumcount() == 1)]
-    cells = pd.DataFrame({group: rows[group].apply(text, axis=1) for group in sizes.index})
-    cells.index = [NAMES[column] + f": {level}" * bool(level) for column, level in cells.index]
-    return pd.concat([sizes.map("{:,}".format).to_frame("Patients").T, cells])
+def described(description: pd.DataFrame, sizes: pd.Series) -> pd.DataFrame:
+    """Write a ``describe_groups`` table as text: a line for each mean, SD and percentage."""
+    lines = {"Patients": sizes.map("{:,}".format)}
+    for column, rows in description.groupby("characteristic", sort=False):
+        # The second level of two is enough: the first is the remainder.
+        for (_, level), cells in rows.iloc[int(len(rows) == 2) :].iterrows():
+            by_group = cells.unstack("statistic")
+            if level:
+                percent = by_group["percent"].map("{:.1f}%".format, na_action="ignore")
+                lines[f"{NAMES[column]}: {level}"] = percent
+            else:
+                text = as_printed(by_group)
+                lines |= {NAMES[column]: text["mean"], f"{NAMES[column]}, SD": text["sd"]}
+    return pd.DataFrame(lines).T[sizes.index]
 
 
 def side_by_side(ours: pd.DataFrame, paper: pd.DataFrame) -> pd.DataFrame:
@@ -48,36 +54,34 @@ def side_by_side(ours: pd.DataFrame, paper: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def one_above_other(ours: pd.DataFrame, paper: pd.DataFrame) -> pd.DataFrame:
-    """Give each row two lines, ours and the paper's, for a table too wide for two halves."""
-    halves = {"Ours": ours, "Paper": paper.reindex(ours.index)}
-    both = pd.concat(halves).swaplevel()
-    return both.loc[pd.MultiIndex.from_product([ours.index, list(halves)])].rename_axis([None] * 2)
+def one_above_other(
+    ours: pd.DataFrame, paper: pd.DataFrame, errors: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Give each row a line for ours, its standard errors if it has any, and the paper's."""
+    parts = {"Ours": ours, "SE": errors, "Paper": paper}
+    lines = {
+        (row, source): part.loc[row]
+        for row in ours.index
+        for source, part in parts.items()
+        if part is not None and row in part.index and part.loc[row].notna().any()
+    }
+    return pd.DataFrame(lines).T.reindex(columns=ours.columns).rename_axis(columns=None)
 
 
-def mean_and_error(runs: pd.Series) -> str:
-    """Write the mean of some runs, with its standard error if there were several.
+def means_and_errors(runs: pd.DataFrame, paper: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Summarise runs (``row``, ``column``, ``value``) as text, laid out as a published table.
 
-    Examples
-    --------
-    >>> mean_and_error(pd.Series([0.70, 0.72])), mean_and_error(pd.Series([0.7]))
-    ('0.710 (0.010)', '0.700')
+    Columns that the paper lacks come last. A cell without a run says so, and a cell with one run
+    has no standard error.
     """
-    if runs.count() == 0:
-        return NOT_RUN
-    if runs.count() == 1:
-        return f"{runs.mean():.3f}"
-    return f"{runs.mean():.3f} ({runs.sem():.{3 if runs.sem() >= 0.00095 else 4}f})"
-
-
-def results_table(runs: pd.DataFrame, paper: pd.DataFrame) -> pd.DataFrame:
-    """Summarise runs (``row``, ``column``, ``value``) in the layout of a published table.
-
-    Columns that the paper lacks come last, and a cell without a run says so.
-    """
-    cells = runs.groupby(["row", "column"], sort=False)["value"].agg(mean_and_error).unstack()
+    cells = runs.groupby(["row", "column"])["value"]
     columns = list(dict.fromkeys([*paper.columns, *runs["column"]]))
-    return cells.reindex(index=paper.index, columns=columns).fillna(NOT_RUN)
+
+    def text(values: pd.Series, digits: int) -> pd.DataFrame:
+        written = values.map(lambda value: f"{value:.{digits}f}", na_action="ignore")
+        return written.unstack().reindex(index=paper.index, columns=columns).astype(object)
+
+    return text(cells.mean(), 3).fillna(NOT_RUN), text(cells.sem(), 4)
 
 
 def as_printed(paper: pd.DataFrame) -> pd.DataFrame:
@@ -106,14 +110,17 @@ def pvalue(p: float) -> str:
 def prediction_table(results: Results, exhibit: str) -> pd.DataFrame:
     """Lay out Table 4 or one of Tables B1-B6, with our results and the published means."""
     paper = published.table("inner", exhibit)
-    ours = results_table(results.cells(exhibit), paper)
-    ours, paper = (each.rename(columns=_HEADINGS) for each in (ours, paper))
+    means, errors = means_and_errors(results.cells(exhibit), paper)
     if exhibit == "Table 4":
-        return one_above_other(ours, as_printed(paper))
-    table = side_by_side(ours, as_printed(paper))
-    if ";" in table.index[0]:
-        table.index = pd.MultiIndex.from_tuples([_stubs(row) for row in table.index])
-    return table
+        table = one_above_other(means, as_printed(paper), errors)
+    else:
+        brackets = errors.map(lambda error: f" ({error})" if isinstance(error, str) else "")
+        table = side_by_side(means + brackets, as_printed(paper)).rename_axis(None)
+        if ";" in table.index[0]:
+            table.index = pd.MultiIndex.from_tuples([_stubs(row) for row in table.index])
+    return table.rename(
+        lambda label: label.replace("Balance Accuracy", "Balanced accuracy")
+    ).rename(columns=_HEADINGS)
 
 
 def _stubs(row: str) -> tuple[str, str]:
@@ -139,5 +146,5 @@ def reductions(protocol: Protocol, splits: int, members: int) -> str:
         if ours != theirs
     ]
     text = "; ".join(parts) or "the published protocol in full"
-    errors = " Brackets hold standard errors over splits." if splits > 1 else ""
+    errors = " Standard errors (SE, or in brackets) are over splits." if splits > 1 else ""
     return f"{text[0].upper()}{text[1:]}.{errors}"

@@ -24,8 +24,6 @@ from riskbook.resampling.fingerprint import source_digest, versions
 
 FILE = "book/recorded.json"
 
-_TABLE = re.compile(r'<figure class="rb-table[^>]*><figcaption><strong>(Table [A-Z]?\d+)')
-
 
 def repetitions(chapters: Sequence[Chapter]) -> list[str]:
     """Return what the chapters take from ``[recorded]`` in ``profiles.toml``, as for ``--set``."""
@@ -118,10 +116,11 @@ def _exhibits(notebook: NotebookNode) -> Iterator[tuple[str, NotebookNode, Noteb
     """Yield the exhibit, cell and output of each numbered table and each verdict."""
     for cell in notebook.cells:
         for output in cell.get("outputs", ()):
-            if claim := output.get("metadata", {}).get("riskbook", {}).get("claim"):
-                yield claim["exhibit"], cell, output
-            elif table := _TABLE.match(_markup(output)):
-                yield table[1], cell, output
+            noted = output.get("metadata", {}).get("riskbook", {})
+            if "claim" in noted:
+                yield noted["claim"]["exhibit"], cell, output
+            elif noted.get("exhibit", "").startswith("Table"):
+                yield noted["exhibit"], cell, output
 
 
 def _code_digest(notebook: NotebookNode) -> str:

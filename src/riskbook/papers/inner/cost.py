@@ -87,6 +87,8 @@ def seconds(notebooks: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:
                 new_fits(prediction_tables.CONTENDERS, replace(protocol, nonlinearity=each), splits)
                 for each in values["planted_strengths"]
             )
+            quick = prediction_tables.REGRESSIONS, protocol, values["regression_splits"]
+            costs["INNER: prediction"] += new_fits(*quick)
         if "grid_fits" in values:
             fits = prediction_tables.with_references(values["grid_fits"])
             effort = values["grid_splits"], values["grid_members"]

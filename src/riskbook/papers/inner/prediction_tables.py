@@ -143,10 +143,8 @@ LAYOUTS = {
 }
 
 
-CONTENDERS = (
-    *("INNER", "Default INNER", "Encoded logistic", "Converged logistic", "SGD logistic"),
-    "Ceiling",
-)
+REGRESSIONS = ("SGD logistic", "Converged logistic")
+CONTENDERS = ("INNER", "Default INNER", "Encoded logistic", "Converged logistic", "Ceiling")
 """The fits that are compared at each planted strength."""
 
 
@@ -228,6 +226,7 @@ def _ensembles(
             for split, (name, size) in product(batch, sizes.items())
             for member in range(size)
         ]
-        done = iter(runner.run(tasks, label=f"fits to splits {first + 1}-{batch.stop} of {splits}"))
+        label = "fits" if len(batch) == splits else f"splits {first + 1}-{batch.stop}, fits"
+        done = iter(runner.run(tasks, label=label))
         for split in batch:
             yield split, {name: list(islice(done, size)) for name, size in sizes.items()}

@@ -116,7 +116,7 @@ def simulate(trial: Trial, seed: int = 0) -> dict[str, Any]:
         errors = ((fitted - true) ** 2).mean() ** 0.5 / true.std(ddof=0)
         result |= {"error_a": errors["log_bot"], "error_b": errors["log_pot"]}
         if trial.repetition == 0:
-            result["points"] = true.join(fitted, rsuffix="_fitted").head(_POINTS_KEPT)
+            result["points"] = true.join(fitted.add_suffix("_fitted")).head(_POINTS_KEPT)
     return result
 
 
