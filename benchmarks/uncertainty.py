@@ -31,7 +31,7 @@ def peer(cohort: truths.Draw) -> tuple[float, ...]:
 
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    np.random.seed(0)  # noqa: NPY002 (the peer draws from the global generator)
+    np.random.seed(0)  # the peer draws from the global generator
     Z = pd.get_dummies(cohort.X.drop(columns=truths.EXPOSURE), drop_first=True).astype(float)
     found = structural_dml(
         Y=cohort.y.astype(float),

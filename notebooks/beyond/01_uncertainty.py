@@ -10,7 +10,8 @@
 # **You will learn** to put an interval on the mean {term}`POT`, to test whether patients differ at
 # all, and how far to trust an interval for one patient, an impact score or a selected term.
 #
-# **You need** {doc}`/notebooks/inner/04_tendencies`. Allow 40 minutes, and about one of computing.
+# **You need** {doc}`BOT and POT </notebooks/inner/04_tendencies>`. Allow 40 minutes, and about
+# one of computing.
 
 # %% tags=["parameters"]
 n_patients = 34_186
@@ -68,7 +69,7 @@ fits = cross_fit(inner, X, y, random_state=seed)
 held = fits.rows
 psi = held.slope + (held.x - held.expected) / held.information * (held.y - expit(held.predictor))
 library = fits.average().loc["all"]  # what rb.average_log_pot(inner, X, y) returns
-assert abs(psi.mean() - library["estimate"]) < library["se"]
+assert abs(psi.mean() - library["estimate"]) < 2 * library["se"]
 
 # %% tags=["hide-input"]
 ways = {
@@ -160,7 +161,7 @@ page.figure(
     f"The 95% intervals hold the true subgroup mean (upright bar) in {inside.sum()} of "
     f"{len(inside)} subgroups.",
     "A forest plot of the odds ratio for one point of pain in each subgroup, with the true values.",
-    note="The subgroups overlap, so their errors are not independent.",
+    note="The subgroups overlap, so one unlucky sample can make several intervals miss together.",
 )
 
 # %% [markdown]

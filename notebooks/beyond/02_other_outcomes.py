@@ -12,7 +12,7 @@
 # **You need** {doc}`01_uncertainty`. Allow 25 minutes, and under one of computing.
 
 # %% tags=["parameters"]
-n_people = 5912
+n_families = 1806
 seed = 0
 
 # %% tags=["hide-input"]
@@ -38,15 +38,16 @@ from riskbook.resampling.splits import folds
 #
 # Some plans gave free care. Others left the patient a share of each bill, the *coinsurance* rate,
 # up to a yearly limit. We set aside the plans with a deductible for each person, whose rate the
-# source records inconsistently. A row is one person in one year, so every split and interval below
-# keeps a person's rows together.
+# source records inconsistently. A row is one person in one year, and whole families were assigned
+# together, so every split and interval below keeps a family's rows together. Otherwise a model
+# could recognise a family by its income, and pass off its habits as a finding.
 
 # %%
 study = rand()
-people = study.groups.drop_duplicates().sample(n_people, random_state=seed)
-used = study.groups.isin(people) & (study.X["individual_deductible"] == 0)
+families = study.groups.drop_duplicates().sample(n_families, random_state=seed)
+used = study.groups.isin(families) & (study.X["individual_deductible"] == 0)
 X = study.X[used].drop(columns="individual_deductible")
-visits, years, person = study.y[used], study.years[used], study.groups[used]
+visits, years, family = study.y[used], study.years[used], study.groups[used]
 offset = np.log(years)
 
 # %% tags=["hide-input"]
@@ -54,7 +55,7 @@ rates = X["coinsurance"].map("{:.0%}".format).rename("Coinsurance")
 page.table(
     pd.DataFrame(
         {
-            "People": person.groupby(rates).nunique(),
+            "Families": family.groupby(rates).nunique(),
             "Person-years": years.groupby(rates).sum().round().astype(int),
             "Visits a year": visits.groupby(rates).sum() / years.groupby(rates).sum(),
         }
@@ -100,7 +101,7 @@ page.say(f"The two models' predictions differ by at most {gap:.0e} visits.")
 # %%
 arms = X.drop(columns="coinsurance").assign(plan=np.where(X["coinsurance"] > 0, "paying", "free"))
 inner = InnerRegressor("plan", family="poisson", baseline="free")
-fits = cross_fit(inner, arms, visits, groups=person, offset=offset, random_state=seed)
+fits = cross_fit(inner, arms, visits, groups=family, offset=offset, random_state=seed)
 
 bands = {
     "Everyone": None,
@@ -144,10 +145,10 @@ gives p = {test.pvalue:.2g}. {reading}
 
 
 # %%
-def held_out_deviance(model, X, y, offset, person, seed):
+def held_out_deviance(model, X, y, offset, family, seed):
     mean = np.empty(len(y))
-    for train, test in folds(y, 5, seed, person):
-        model.fit(X.iloc[train], y[train], groups=person[train], offset=offset[train])
+    for train, test in folds(y, 5, seed, family):
+        model.fit(X.iloc[train], y[train], groups=family[train], offset=offset[train])
         mean[test] = model.predict(X.iloc[test], offset=offset[test])
     return 2 * (y * np.log(np.maximum(y, 1) / mean) - y + mean)
 
@@ -157,7 +158,7 @@ models = {
     "INNER without hidden layers": {"hidden": ()},
     "INNER": {},
 }
-data = arms, visits.to_numpy(), offset.to_numpy(), person.to_numpy(), seed
+data = arms, visits.to_numpy(), offset.to_numpy(), family.to_numpy(), seed
 deviances = runner.run(
     partial(held_out_deviance, InnerRegressor("plan", family="poisson", **settings), *data)
     for settings in models.values()
@@ -167,7 +168,7 @@ deviances = runner.run(
 rows = {}
 for name, deviance in zip(models, deviances, strict=True):
     change = deviance - deviances[0]
-    half = margin((change - change.mean()) / len(change), person)
+    half = margin((change - change.mean()) / len(change), family)
     rows[name] = [deviance.mean(), change.mean(), change.mean() - half, change.mean() + half]
 scores = pd.DataFrame(rows, ["Deviance", "Change", "Lower", "Upper"]).T
 scores.iloc[0, 1:] = np.nan
@@ -181,6 +182,8 @@ finding = (
 page.table(
     scores.rename_axis("Model"),
     f"Mean held-out deviance, and its paired change with a 95% interval. {finding}",
+    note="INNER drops its hidden layers when they show no gain. Where the last two rows agree, any "
+    "change is due to its curves and its shrinkage, not to a deep network.",
 )
 
 # %% [markdown]
@@ -194,7 +197,7 @@ page.table(
 both = arms.assign(beyond_25=(X["coinsurance"] - 0.25).clip(lower=0) / 0.25)
 stepped = InnerRegressor(["plan", "beyond_25"], family="poisson")
 steps = {"From free care to 25%": "plan", "Each further 25 points": "beyond_25"}
-fitted = runner.once(stepped.fit, X=both, y=visits, groups=person, offset=offset)
+fitted = runner.once(stepped.fit, X=both, y=visits, groups=family, offset=offset)
 slopes = fitted.tendencies(both)
 
 # %% tags=["hide-input"]
@@ -214,13 +217,12 @@ page.table(
 # ## What this cannot show
 #
 # Plans were assigned, not chosen, so these ratios come much closer to causes than anything else in
-# this book. Three cautions remain. Families could refuse their plan or leave the study. Whole
-# families were assigned together, but this extract has no family identifier, so our intervals
-# treat relatives as independent and are probably too narrow. And fewer visits need not mean worse
-# health, which we have not looked at.
+# this book. Three cautions remain. Families could refuse their plan or leave the study. This
+# extract has no family identifier, so our "families" are people with the same site, plan and
+# income. And fewer visits need not mean worse health, which we have not looked at.
 #
 # ```{dropdown} Self-check: if visits vary more than Poisson counts, are the intervals wrong?
-# Not for that reason. They are built from the spread of the residuals, added up within each person,
+# Not for that reason. They are built from the spread of the residuals, added up within each family,
 # and never use the Poisson variance as the true one.
 # ```
 #
@@ -231,7 +233,7 @@ page.table(
 # the two exposures. `average_log_pot` takes `exposure=`.
 
 # %% tags=["solution"]
-options = {"groups": person, "offset": offset, "random_state": seed}
+options = {"groups": family, "offset": offset, "random_state": seed}
 means = {
     label: average_log_pot(stepped, both, visits, exposure=name, **options).loc["all"]
     for label, name in steps.items()
@@ -247,7 +249,7 @@ page.table(
 # slope is a difference. Is the effect the same for everyone on that scale?
 
 # %% tags=["solution"]
-additive = cross_fit(InnerRegressor("plan"), arms, visits / years, groups=person, random_state=seed)
+additive = cross_fit(InnerRegressor("plan"), arms, visits / years, groups=family, random_state=seed)
 mean = additive.average().loc["all"]
 page.say(f"""
 Paying changes visits by {mean["estimate"]:+.2f} a year ({mean["lower"]:+.2f} to

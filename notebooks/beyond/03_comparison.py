@@ -85,7 +85,8 @@ def panels(**options):
 
 
 def legend_below(fig):
-    fig.legend(*fig.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    lines, labels = fig.axes[0].get_legend_handles_labels()
+    fig.legend(lines, labels, loc="outside lower center", ncols=5 if len(lines) == 5 else 4)
 
 
 def listed(names):
@@ -116,8 +117,8 @@ page.figure(
 )
 
 # %% [markdown]
-# On a stand-in, a flexible model can win only as much as we planted. The first exercise takes that
-# away. The NHEFS panel is the one that speaks of real people.
+# On a stand-in, a flexible model can win only as much as we planted. The first exercise varies
+# that. The NHEFS panel is the one that speaks of real people.
 #
 # ## Calibration
 #
@@ -181,7 +182,10 @@ for name, r in results.items():
     for _, labels in r.recorded.items():
         tables = {m: by_subgroup(r.y, risk, labels, r.groups) for m, risk in r.risks.items()}
         for level, row in tables[LOGISTIC].dropna(subset="auc").iterrows():
-            key, at = (name, str(level).capitalize()), {m: t.loc[level] for m, t in tables.items()}
+            key, at = (
+                (name, level[0].upper() + level[1:]),
+                {m: t.loc[level] for m, t in tables.items()},
+            )
             events = {"Events": int(row["events"])}
             aucs[key] = events | {"±": (row["upper"] - row["lower"]) / 2}
             aucs[key] |= {m: found["auc"] for m, found in at.items()}
@@ -192,7 +196,7 @@ page.table(
     "AUC within each recorded group.",
     digits=2,
     note="± is the half-width of logistic regression's 95% interval. Groups with under ten "
-    "patients with or without the event are left out. The readmission stand-in records no race.",
+    "patients with or without the event are left out. AA is African American.",
 )
 page.table(
     ratios,

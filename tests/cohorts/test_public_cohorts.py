@@ -20,5 +20,5 @@ def test_rand_agrees_with_statsmodels_own_loader():
     np.testing.assert_array_equal(cohort.y, theirs["mdvis"])
     np.testing.assert_allclose(np.log1p(100 * cohort.X["coinsurance"]), theirs["lncoins"], 1e-5)
     np.testing.assert_array_equal(cohort.X["self_rated_health"] == "fair", theirs["hlthf"])
-    assert cohort.groups.value_counts().max() == 5
+    assert cohort.X.groupby(cohort.groups)["coinsurance"].nunique().max() == 1
     assert cohort.years.between(0, 1, inclusive="right").all()

@@ -22,7 +22,7 @@ class PublicCohort:
     credit : str
         The source, to be shown wherever the data are.
     groups : Series, optional
-        The person of each row, where a person can have several.
+        Labels of the rows that are not independent, and must stay together in a split.
     years : Series, optional
         The time over which each row's count was taken. Its logarithm is a Poisson offset.
     """
@@ -113,15 +113,19 @@ def rand() -> PublicCohort:
     left to the patient, from 0 to 1, and ``individual_deductible`` marks the plans with a
     deductible for each person. Care was free where both are 0. The source's two records of the
     coinsurance rate disagree for most of the deductible plans, so set those plans aside to study
-    the rate. A person has up to five rows: pass ``groups`` to whatever resamples them.
+    the rate.
+
+    A person has up to five rows, and relatives share a plan and an income, so pass ``groups`` to
+    whatever resamples the rows. The source does not identify families: a group is the people with
+    the same site, plan and family income, which can join several families.
 
     Examples
     --------
     >>> cohort = rand()
     >>> len(cohort.X), cohort.groups.nunique(), cohort.exposure
-    (20190, 5912, 'coinsurance')
+    (20190, 1806, 'coinsurance')
     """
-    # statsmodels' loader drops the person, age, sex and time; the table it was cut from has them.
+    # statsmodels' loader drops the plan, age, sex and time; the table it was cut from has them.
     with (files("statsmodels.datasets.randhie") / "src" / "randhie.csv").open("rb") as table:
         raw = pd.read_csv(table)
     health = raw["hlthg"] + 2 * raw["hlthf"] + 3 * raw["hlthp"]
@@ -147,7 +151,7 @@ def rand() -> PublicCohort:
         X=X,
         y=raw["mdvis"].rename("visits"),
         exposure="coinsurance",
-        groups=raw["zper"].rename("person"),
+        groups=raw.groupby(["site", "plan", "income"]).ngroup().rename("family"),
         years=raw["time"].rename("years"),
         credit=(
             "RAND Health Insurance Experiment, RAND Corporation; the extract of Cameron and "

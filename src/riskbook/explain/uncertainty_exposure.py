@@ -25,13 +25,13 @@ class Features:
     ----------
     columns : ndarray
         The encoded characteristics, and what the outcome model makes of them.
-    log_weight : ndarray
-        The log of the outcome's variance at a typical exposure.
+    others : ndarray
+        The other exposures and their products with the characteristics; often no columns.
     patient : ndarray
     """
 
     columns: Floats
-    log_weight: Floats
+    others: Floats
     patient: NDArray[np.intp]
 
 
@@ -42,19 +42,21 @@ def exposure_moments(
 
     With :math:`w` the variance of the outcome, they are the expected exposure
     :math:`m(z) = E[w x \mid z] / E[w \mid z]` and the information
-    :math:`v(z) = E[w (x - m)^2 \mid z]`.
+    :math:`v(z) = E[w (x - m)^2 \mid z]`. Other exposures enter :math:`m` but not :math:`v`: a slope
+    depends on :math:`z` alone, so it can be learned at any values of theirs that let x vary.
     """
     train, test = split
     centre, scale, unit = x[train].mean(), x[train].std(), weight[train].mean()
     x, weight = (x - centre) / scale, weight / unit
-    columns = _standardised(np.c_[features.columns, features.log_weight], train)
-    expected = _expected(columns, x, weight, train, features.patient[train], seed)
+    columns, others = _standardised(features.columns, train), _standardised(features.others, train)
+    expected = _expected(np.c_[columns, others], x, weight, train, features.patient[train], seed)
 
-    # An exposure expected near either end of its range has little room to vary. For a treatment,
-    # this product is exactly its variance.
-    low, high = x[train].min(), x[train].max()
-    share = np.clip((expected - low) / (high - low), 0.01, 0.99)
-    columns = np.c_[columns, _standardised(np.log(share * (1 - share))[:, None], train)]
+    if not others.size:
+        # An exposure expected near either end of its range has little room to vary. For a
+        # treatment, this product is exactly its variance.
+        low, high = x[train].min(), x[train].max()
+        share = np.clip((expected - low) / (high - low), 0.01, 0.99)
+        columns = np.c_[columns, _standardised(np.log(share * (1 - share))[:, None], train)]
     squares = (weight * (x - expected) ** 2)[train]
     model = PoissonRegressor(alpha=200 / len(train), max_iter=1000)
     relative = model.fit(columns[train], squares / squares.mean()).predict(columns[test])

@@ -268,23 +268,21 @@ def _fold(
     seed: int,
 ) -> tuple[pd.DataFrame, Floats]:
     fitted = refit(inner, frame, y, split[0], seed, groups=patient, offset=offset)
-    x = exposure_values(fitted, frame, name)
+    exposures = np.column_stack([exposure_values(fitted, frame, e) for e in fitted.exposures_])
+    slopes = fitted.tendencies(frame).to_numpy()[:, 1 : 1 + exposures.shape[1]]
+    k = fitted.exposures_.index(name)
+    x, slope = exposures[:, k], slopes[:, k]
     train, test = (rows[~np.isnan(x[rows])] for rows in split)
     predictor = linear_predictor(fitted, frame, offset)
-    slope = fitted.tendencies(frame).iloc[:, 1 + fitted.exposures_.index(name)].to_numpy()
+    centred = np.nan_to_num(exposures - np.nanmean(exposures[train], axis=0))
+    level = predictor - np.sum(slopes * centred, axis=1)
     family = FAMILIES[family_of(fitted, offset)]
-    level = predictor - slope * np.nan_to_num(x - x[train].mean())
     typical, weight = (family.variance(family.mean(eta)) + 1e-12 for eta in (level, predictor))
 
     Z = fitted.covariates(frame)
-    # Each other exposure has a slope that varies with Z, so its products are controlled for too.
-    others = [
-        fitted.encoder_.transform(frame)[:, [fitted.encoder_.blocks[other].start]]
-        * np.c_[np.ones(len(Z)), Z]
-        for other in fitted.exposures_
-        if other != name
-    ]
-    features = Features(np.column_stack([Z, *others, level, slope]), np.log(typical), patient)
+    others = np.delete(centred, k, axis=1)[:, :, None] * np.c_[np.ones(len(Z)), Z][:, None]
+    columns = np.column_stack([Z, level, slope, np.log(typical)])
+    features = Features(columns, others.reshape(len(Z), others[0].size), patient)
     with threadpool_limits(1):
         expected, information = exposure_moments(features, x, weight, (train, test), seed)
     held = {"x": x[test], "predictor": predictor[test], "slope": slope[test]}
