@@ -164,6 +164,12 @@ def test_mistakes_are_named(model, options, message):
         average_log_pot(model, *cohort(300), **options)
 
 
+def test_outcomes_that_the_model_was_not_fitted_to_are_refused():
+    X, y = cohort(300)
+    with pytest.raises(ValueError, match="was fitted to"):
+        tendency_intervals(InnerClassifier("pain", hidden=()).fit(X, y), X, y + 1)
+
+
 def test_score_errors_of_a_logistic_regression_are_its_coefficients_bootstrap_errors():
     X, y = cohort(1500)
     X["sex"] = (X["sex"] == "F").astype(int)

@@ -72,7 +72,7 @@ class LogisticBaseline(TableClassifier):
         self.coef_, self.intercept_ = fit.coef_[0], float(fit.intercept_[0])
         return self
 
-    def encoded_log_odds(self, matrix: Floats) -> Floats:
+    def encoded_log_odds(self, matrix: Any) -> Floats:
         """Return the log odds of rows that ``encoder_`` has encoded."""
         return matrix @ self.coef_ + self.intercept_
 

@@ -156,7 +156,14 @@ def tendency_intervals(
     multiple = t_quantile(level, np.inf)
     if not hasattr(inner, "network_"):
         inner = refit(inner, X, y, np.arange(np.shape(X)[0]), None, groups=groups, offset=offset)
+    if is_classifier(inner) and (labels := set(np.ravel(y).tolist())) != set(inner.classes_):
+        raise ValueError(
+            f"y holds {list(labels)[:5]}, but the model was fitted to {inner.classes_.tolist()}. "
+            "Give the outcomes that it was fitted to."
+        )
     new = X if X_new is None else X_new
+    if not np.shape(new)[0]:
+        raise ValueError("X_new has no rows. Give at least one patient.")
     estimates = _coefficients(new, inner)
     floor = _regression_variances(inner, X, y, new, groups, offset)
     # Every refit must report its intercept at the same exposure.

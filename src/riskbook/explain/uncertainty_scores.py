@@ -153,4 +153,6 @@ def selection_frequencies(
 
 
 def _terms(fitted: Any, rows: Rows) -> pd.Series:
+    if not hasattr(fitted, "terms_"):
+        raise TypeError(f"A {type(fitted).__name__} selects no terms. Give a LogicLassoClassifier.")
     return fitted.terms_[fitted.terms_ != 0]
