@@ -126,6 +126,7 @@ fractions = search.lambdas_ / search.lambdas_[0]
 ax.step(fractions, [len(m.pairs) for m in search.path_], where="post", label="pairs")
 ax.step(fractions, [len(m.main_effects) for m in search.path_], "--", where="post", label="columns")
 ax.set(xlabel="Penalty, as a share of the largest", ylabel="In the model", xlim=(1, 0))
+ax.locator_params(axis="y", integer=True)
 ax.legend()
 page.figure(
     fig,

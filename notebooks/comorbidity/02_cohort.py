@@ -43,7 +43,7 @@ codes = X.drop(columns=list(readmission.GENERAL))
 sizes = published.table("comorbidity", "Text Results", "count")["Cohort"].dropna()
 ours = [len(X), y.sum(), (1 - y).sum(), codes.shape[1]]
 page.table(
-    pd.DataFrame({"Ours": ours, "Published": sizes.astype(int)}),
+    pd.DataFrame({"Ours": ours, "Published": sizes.astype(int)}).rename_axis(None),
     "The size of the cohort.",
     note="The generator aims at these numbers, so any agreement is by construction.",
 )
@@ -84,8 +84,9 @@ page.figure(
 # ## What we planted
 #
 # The true log odds are a sum of main effects and of the products below, chosen to echo the paper's
-# Tables 1 and 2. Each product undoes part of its two main effects, so the effect lies mostly in
-# "A without B". The parameter `strength` multiplies every product; at 0 there are no interactions.
+# Tables 1 and 2. The product of two diagnoses undoes part of their main effects, which suits
+# terms such as "A without B".
+# The parameter `strength` multiplies every product; at 0 there are no interactions.
 
 # %%
 planted = pd.DataFrame(

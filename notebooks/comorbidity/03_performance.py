@@ -68,7 +68,7 @@ page.figure(
 )
 page.table(
     tables.beside_published(results, "auc", digits=3),
-    "The numbers of Figure 1: mean test AUC, and the range that holds 95% of the splits.",
+    "Figure 1. In numbers: mean test AUC, and the range that holds 95% of the splits.",
     note="The paper calls these ranges confidence intervals. They are percentiles over splits.",
 )
 
@@ -123,7 +123,7 @@ page.figure(
 )
 page.table(
     tables.beside_published(results, "size", digits=1),
-    "The numbers of Figure 2: mean size, and the range that holds 95% of the splits.",
+    "Figure 2. In numbers: mean size, and the range that holds 95% of the splits.",
 )
 
 # %% tags=["hide-input"]

@@ -98,9 +98,10 @@ theirs = published.value(
 )
 page.say(f"""
 In our runs OPT chooses the term for both diagnoses in {len(chosen) / repetitions:.0%} of the
-splits; the paper has {theirs}%. Yet we planted no switch as such, only two positive main effects
-and a negative product. Two one-sided terms are how the lasso writes an ordinary negative
-interaction. A term that is absent was not worth its penalty, which is weaker than having no effect.
+splits; the paper has {theirs}%. That alone does not give the risk of a child with both, which may
+also run through the main effects. Two one-sided terms are one way to write any negative
+interaction, whether the cell "both" lies above the one-sided cells or below them. Only the odds
+ratios of the cells tell which, so compare the rows of the table above.
 """)
 page.verdict(
     Claim(
@@ -125,9 +126,9 @@ widgets.diagnoses(model, cohort.X)
 # ## The full lists
 #
 # The paper's supplement ranks every term that was ever chosen. Here are ours, with OPT and 1SE
-# side by side.
+# side by side: the positive terms, then the negative ones.
 
-# %% tags=["hide-input", "hide-output"]
+# %% tags=["remove-input", "hide-output"]
 lists = {"positive": tables.selection_frequencies(results, 1)}
 lists["negative"] = tables.selection_frequencies(results, -1)
 for sign, table in lists.items():

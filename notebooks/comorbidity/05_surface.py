@@ -71,7 +71,8 @@ page.figure(
 # ## Where are the patients?
 #
 # A surface is drawn over a whole rectangle, but children fill only part of it. Slices with the
-# observed risks show where the data end and the formula takes over.
+# observed risks show where the data end and the formula takes over. They also show how rough a
+# model of four coefficients is: nothing makes its lines pass through the points.
 
 # %% tags=["hide-input"]
 fig, ax = theme.subplots(height=3.3)

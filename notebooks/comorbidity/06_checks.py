@@ -139,15 +139,15 @@ over_gli, over_plain = differences.loc["OPT − GLI"], differences.loc["OPT − 
 page.say(f"""
 The AUC of OPT is {tables.in_words(over_gli)} that of GLI, and OPT wins in {over_gli["wins"]:.0%} of
 the splits. It is {tables.in_words(over_plain)} that of the plain lasso, with a difference of
-{over_plain["estimate"]:+.4f}. That last figure is what all the pairs are worth here, and it depends
+{over_plain["estimate"]:+.4f}. That last figure is the net gain from looking for pairs. It depends
 on what we planted: {{doc}}`07_planted` varies that.
 """)
 page.verdict(
     Claim(
         "comorbidity",
         "Figure 1",
-        "OPT and glinternet do not differ significantly in AUC.",
-        "Their ranges over splits overlap",
+        "Do OPT and glinternet differ in AUC?",
+        "Not significantly, since their ranges over splits overlap",
         f"Paired, OPT is {tables.in_words(over_gli)} GLI: {over_gli['estimate']:+.4f} (95% "
         f"interval {over_gli['lower']:+.4f} to {over_gli['upper']:+.4f})",
         Verdict.ILLUSTRATED,
@@ -178,8 +178,8 @@ page.table(
 )
 page.say(f"""
 Splitting by child changes OPT's distance from the truth by {gaps["estimate"].diff().iloc[1]:+.4f}.
-A model of a few dozen terms has little room to memorise children. A flexible model has more, and so
-does any model of real records with rare codes, so split by patient whenever you can.
+A model of a few dozen terms has little room to memorise children. A flexible model has more, so
+split by patient whenever you can.
 """)
 
 # %% [markdown]

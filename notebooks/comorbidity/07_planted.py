@@ -99,8 +99,8 @@ page.verdict(
     Claim(
         "comorbidity",
         "Table 1",
-        "The chosen pairs point to real interactions.",
-        "Suggested in the discussion; not tested",
+        "Do the chosen pairs point to real interactions?",
+        "They may be new knowledge, the discussion suggests; not tested",
         f"{setting}, the 1SE model holds {Estimate.of(false['1SE']):.1f} false pairs",
         Verdict.ILLUSTRATED,
     )

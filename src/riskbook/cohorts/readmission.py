@@ -71,8 +71,8 @@ INTERACTIONS = {
 }
 """Log odds for the product of two columns at strength 1.
 
-Each product undoes much of its two main effects. That is a logic effect: with 1.1 for A, 1.1 for B
-and -1.9 for both, the risk lies in "A without B" and "B without A".
+The product of two diagnoses undoes much of their main effects. That is a logic effect: with 1.1 for
+each and -1.9 for the product, the risk lies in "A without B" and "B without A".
 """
 
 _CENTRES = {"los_log": 1.3, "n_chronic": 1.5, "n_procedures": 1.0, "age_months": 45.0}

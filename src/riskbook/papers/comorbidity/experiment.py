@@ -112,7 +112,7 @@ def repeat_holdout(protocol: Protocol, repetitions: int) -> Results:
 
 def one_holdout(protocol: Protocol, run: int) -> Results:
     """Carry out repetition number ``run``."""
-    seed = derive(protocol.seed, "hold-out", run) % 2**32
+    seed = derive(protocol.seed, "hold-out", run)
     source = derive(seed, "cohort") if protocol.fresh else protocol.seed
     cohort = _cohort(protocol.n, protocol.strength, source)
     children = cohort.groups.to_numpy() if protocol.by_patient else None

@@ -59,7 +59,7 @@ def boost(trees: str, train: pd.DataFrame, y: ArrayLike, test: pd.DataFrame, see
     if trees == "c50":
         return _c50(train, y, test)
     tree = DecisionTreeClassifier(max_depth=4, min_impurity_decrease=5e-4)
-    model = AdaBoostClassifier(tree, n_estimators=ROUNDS, random_state=seed % 2**32)
+    model = AdaBoostClassifier(tree, n_estimators=ROUNDS, random_state=seed)
     model.fit(np.asfortranarray(train, dtype=np.float32), y)
     leaves = sum(member.get_n_leaves() for member in model.estimators_)
     return Boosted(model.decision_function(test.to_numpy(np.float32)), int(leaves))
