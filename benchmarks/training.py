@@ -125,18 +125,19 @@ def start_up(*command):
 
 def main():
     """Measure everything, and write the page."""
+    command = Path(sys.executable).with_name("riskbook")
     harness.write(
         "training",
         "Training",
         "The same Keras model, optimizer and batches of 64, on one core. Tuned is the quicker of "
         "`steps_per_execution=128` with and without `jit_compile`.",
         pd.DataFrame(map(epoch_seconds, CASES)),
-        f"A repeated experiment on two cores: {FITS} fits of the cohort recipe, {EPOCHS} epochs each. "
-        "Workers start once in a session.",
+        f"A repeated experiment on two cores: {FITS} fits of the cohort recipe, "
+        f"{EPOCHS} epochs each. Workers start once in a session.",
         repeated(),
         f"Memory over 200 default fits in one process: {memory()}.",
         f"`import riskbook` takes {start_up(sys.executable, '-c', 'import riskbook'):.2f} s and "
-        f"`riskbook --help` {start_up(Path(sys.executable).with_name('riskbook'), '--help'):.2f} s, "
+        f"`riskbook --help` {start_up(command, '--help'):.2f} s, "
         "with Python's own start.",
     )
 
