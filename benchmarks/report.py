@@ -124,7 +124,8 @@ def main() -> None:
             "Reports on public cohorts",
             "The whole of `riskbook report`, with the study files in `examples/` and "
             f"`--jobs {given.jobs}`. Memory is the sum over its processes. The target for diabetes "
-            "is 240 s and 4 GB on two cores, growing no faster than the rows.",
+            "is 240 s and 4 GB on two cores, growing no faster than the rows. The clock also "
+            "counts time spent waiting for other programs.",
             pd.DataFrame([{"Cohort": name} | cost for name, cost in costs.items()]),
             *findings("Diabetes, readmission within 30 days", folder / "diabetes"),
             *findings("NHDS 2010, death in hospital among adults", folder / "nhds"),

@@ -46,10 +46,14 @@ if report.evaluated:
 
 # %%
 if report.explained:
-    shares = report.table("impacts").groupby("variable")["share_of_impact"].sum()
-    leading = "; ".join(page.literal(name) for name in shares[shares > 0].nlargest(4).index)
-    if leading:
-        page.say(f"**[What moves the risk most](impacts.ipynb).** {leading}.")
+    terms = report.table("impacts").dropna().head(5)
+    lines = [
+        f"- {page.literal(term)}: {way.lower()}"
+        for term, way in zip(terms["term"], show.directions(terms), strict=True)
+    ]
+    if lines:
+        heading = "**[Largest impacts](impacts.ipynb)** on the log odds, over the whole cohort:"
+        page.say("\n".join([heading, "", *lines]))
 
 # %%
 if report.exposure:

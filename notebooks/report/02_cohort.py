@@ -50,6 +50,7 @@ show.downloads("table_1")
 # Numbers, categories and diagnosis codes are the predictors.
 
 # %%
-columns = report.table("columns").set_axis(["Column", "Read as", "Remark"], axis="columns")
-page.table(columns, "The columns of the file.")
+columns = report.table("columns").set_index("column").rename_axis("Column")
+roles = [f"{kind} ({why})" if why else kind for kind, why in columns.to_numpy()]
+page.table(columns[[]].assign(**{"Read as": roles}), "The columns of the file.")
 show.downloads("columns")

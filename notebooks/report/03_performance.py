@@ -84,10 +84,13 @@ for variable in report.cohort.subgroups:
     note = "Levels with too few events are merged. The CSV file also has slopes and Brier scores."
     page.table(pd.DataFrame(shown), f"Performance by {name}.", note=note)
     curves = report.table("subgroup_curves")
-    page.figure(
-        show.subgroup_curves(curves[curves["variable"] == variable]),
-        f"Calibration and decision curves by {name}.",
-        f"A calibration curve and a decision curve for each model in each level of {variable}.",
-    )
+    curves = curves[curves["variable"] == variable]
+    curves = curves[curves["level"].isin(curves["level"][curves["threshold"] > 0])]
+    if len(curves):
+        page.figure(
+            show.subgroup_curves(curves),
+            f"Calibration and decision curves by {name}, where there are events enough to draw.",
+            f"A calibration curve and a decision curve for each model in each level of {variable}.",
+        )
 if not groups.empty:
     show.downloads("subgroup_performance", "subgroup_curves")

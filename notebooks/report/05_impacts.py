@@ -24,9 +24,9 @@ leading = report.table("impacts").dropna().head(20) if model else []
 if len(leading):
     page.figure(
         show.impacts(leading),
-        f"What moves the risk most in the {model.lower()}. A term counts for more when its impact "
+        f"The largest impacts in the {model.lower()}. A term counts for more when its impact "
         "is large and when many patients have it.",
-        "Bars of each term's share of all impact, coloured by whether it raises or lowers risk.",
+        "Bars of each term's share of all impact, coloured by its direction.",
     )
     columns = ["term", "reference", "impact_score", "spread", "patients"]
     titles = ["Term", "Reference", "Impact score", "Spread", "Patients"]

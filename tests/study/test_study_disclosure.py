@@ -27,7 +27,7 @@ def test_merged_groups_have_no_small_cell(cells, ordered):
     merged = safe_groups(group, np.arange(len(group)), event, ordered=ordered)
     assert len(set(merged)) == 1 or not small(pd.crosstab(merged, event))
     assert not ordered or (np.diff(merged) >= 0).all()
-    assert small(cells) or (merged == group).all()
+    assert np.min(cells) <= 10 or (merged == group).all()
 
 
 def test_one_patient_with_many_rows_is_a_small_group():
@@ -80,6 +80,15 @@ def test_no_two_points_of_a_curve_are_a_few_patients_apart(stays, cohort_of):
         assert row.specificity == pytest.approx(1 - acted[~y].mean())
     assert not small(np.diff(np.r_[curve["sensitivity"], 0] * -y.sum()).round())
     assert not small(curve["rows"] - curve["events"])
+
+
+def test_a_bin_of_risk_without_events_joins_its_neighbour(stays, cohort_of):
+    cohort = cohort_of(stays)
+    y = cohort.event[cohort.test]
+    risk = 0.3 * y + np.random.default_rng(0).random(len(y)) / 2
+    curve = performance.curves(cohort, pd.DataFrame({"model": risk}))
+    assert curve["rows"].sum() == len(y)
+    assert curve["events"].min() > 10
 
 
 def test_overlapping_counts_are_rounded():

@@ -166,3 +166,19 @@ def test_with_few_events_the_other_methods_still_run(make_stays, cohort_of, tmp_
     assert list(report.table("performance")["model"]) == [methods.LOGISTIC]
     assert set(report.skipped) == set(methods.METHODS) - {methods.LOGISTIC}
     assert all("too few events" in why for why in report.skipped.values())
+
+
+def test_a_model_of_dated_diagnoses_scores_a_new_long_table(make_stays, cohort_of, tmp_path):
+    stays = make_stays(200, 200).assign(admitted="2020-06-01")
+    long = stays[["mrn", "dx1"]].assign(day="2020-05-01")
+    long.to_csv(file := tmp_path / "long.csv", index=False)
+    spec = {"file": file, "code": "dx1", "date": "day", "index_date": "admitted"}
+    cohort = cohort_of(stays.drop(columns=["dx1", "dx2"]), codes=[], diagnoses=spec)
+    (work := Workspace(tmp_path)).store(cohort)
+    expected = Report(work).models[methods.LOGISTIC].risk(cohort.X)
+    paths = work.models / "logistic.riskbook", cohort.study.file, tmp_path / "risks.csv"
+    with pytest.raises(ValueError, match="--diagnoses"):
+        predict_file(*paths)
+    predict_file(*paths, diagnoses=file)
+    assert len(cohort.features.codes) == 4
+    np.testing.assert_allclose(pd.read_csv(paths[2])["risk"], expected)

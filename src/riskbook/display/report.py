@@ -16,6 +16,7 @@ from riskbook.study.methods import METHODS
 from riskbook.study.table_one import MEDIAN, PARTS
 
 WITHHELD = "withheld"
+_DIRECTIONS = {"Goes with higher risk": "red", "Goes with lower risk": "blue", "Mixed": "grey"}
 _COLOURS = dict(zip(METHODS, cycle(theme.CYCLE)))
 
 
@@ -100,17 +101,18 @@ def subgroup_curves(table: pd.DataFrame) -> Figure:
     return figure
 
 
+def directions(table: pd.DataFrame) -> pd.Series:
+    """Say which way each term's impact scores point, if their mean exceeds their spread."""
+    higher, lower, mixed = _DIRECTIONS
+    score, spread = table["impact_score"], table["spread"]
+    return pd.Series(mixed, table.index).mask(score > spread, higher).mask(score < -spread, lower)
+
+
 def impacts(table: pd.DataFrame) -> Figure:
     """Draw each term's share of all impact, coloured by the sign of its impact score."""
     figure, ax = theme.subplots(height=1.1 + 0.32 * len(table))
-    score, spread = table["impact_score"], table["spread"]
-    kinds = (
-        ("Raises the risk", "red", score > spread),
-        ("Lowers the risk", "blue", score < -spread),
-        ("Mixed", "grey", score.abs() <= spread),
-    )
-    for name, colour, chosen in kinds:
-        if len(rows := table[chosen]):
+    for name, colour in _DIRECTIONS.items():
+        if len(rows := table[directions(table) == name]):
             ax.barh(rows.index, rows["share_of_impact"], color=theme.COLOURS[colour], label=name)
     ax.set_yticks(table.index, [_label(term, 48) for term in table["term"]], parse_math=False)
     ax.set(xlabel="Share of all impact on the log odds", ylim=(len(table) - 0.4, -0.6))

@@ -43,8 +43,8 @@ def safe_groups(
     by
         Further labels of each row, such as its outcome, that cut each group into cells.
     ordered
-        Merge a small group with a neighbour. Otherwise all small groups become one, which takes
-        in the smallest of the others if it is still too small.
+        The groups are bins, each merged with a neighbour if a cell is small or empty. Otherwise
+        all small groups become one, which takes in the smallest of the others if it must.
 
     Returns
     -------
@@ -65,9 +65,9 @@ def safe_groups(
     target = np.arange(rows["group"].max() + 1)
     while True:
         merged = distinct.assign(group=target[distinct["group"]]).drop_duplicates()
-        cells = merged.groupby(["group", "cell"]).size()
-        sizes = cells.groupby("group").sum()
-        small = cells.index[is_small(cells)].unique("group")
+        cells = merged.groupby(["group", "cell"]).size().unstack(fill_value=0)
+        sizes = cells.sum(axis=1)
+        small = cells.index[(cells < SMALLEST if ordered else is_small(cells)).any(axis=1)]
         if small.empty or len(sizes) == 1:
             return target[rows["group"]]
         if ordered:
