@@ -171,7 +171,7 @@ def _solve(system: Floats, right: Floats) -> Floats:
         for i in range(size):
             system[i, i] += ridge * (abs(system[i, i]) + 1e-3)
         try:
-            lower = np.linalg.cholesky(system)
+            lower = np.linalg.cholesky(system)  # type: ignore[assignment]
             break
         except Exception:  # Numba cannot catch anything narrower.
             ridge *= 100

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from riskbook.cohorts.readmission import DISCHARGES, column_labels, readmission_cohort
@@ -115,7 +116,7 @@ def one_holdout(protocol: Protocol, run: int) -> Results:
     seed = derive(protocol.seed, "hold-out", run)
     source = derive(seed, "cohort") if protocol.fresh else protocol.seed
     cohort = _cohort(protocol.n, protocol.strength, source)
-    children = cohort.groups.to_numpy() if protocol.by_patient else None
+    children = np.asarray(cohort.groups) if protocol.by_patient else None
     train, test = holdout(cohort.y, TEST_SIZE, seed, children)
     X, y, groups = cohort.X.iloc[train], cohort.y.iloc[train], None
     if children is not None:
