@@ -62,7 +62,7 @@ def main() -> None:
         "Time for the mean log POT",
         f"Defaults, on one core and the smooth truth, whose mean slope is {truths.SLOPE_MEAN}. The "
         "larger cohort runs first, so its times include loading each method's neural network "
-        "library. riskbook cross-fits in 5 folds"
+        "library. One cohort says nothing of coverage. riskbook cross-fits in 5 folds"
         + ("." if alone else ", and deep-inference in 50."),
         pd.DataFrame(rows, columns=["Patients", "Method", "CPU seconds", "Mean (95% interval)"]),
         command="python -m benchmarks.uncertainty" + " --no-peer" * alone,
