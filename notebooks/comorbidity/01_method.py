@@ -157,7 +157,7 @@ page.table(logic, f"Five features, but only {rank} are independent: A = (A and B
 
 # %% [markdown]
 # The new features cannot fit anything that the old ones could not. They only offer *shorter ways
-# to say it*. If the risk is raised in just one cell, one term now does the work of two.
+# to say it*. If the risk is raised only in "A without B", one term now does the work of two.
 #
 # ## Step 3: prune
 #
@@ -237,7 +237,7 @@ page.verdict(
     Claim(
         "comorbidity",
         "Procedure (unnumbered)",
-        "The three steps can be carried out from their description.",
+        "Steps 1 and 3 are penalised regressions that can be solved independently.",
         "A hierarchical group lasso, logic features, then a lasso",
         f"Step 1 by hand and in the library: risks within {disagreement:.0e}. Step 3 in Keras and "
         f"in the library: objectives within {gap[-1]:.0e}",
@@ -249,8 +249,8 @@ page.verdict(
 # %% [markdown]
 # ## Strengths and limits
 #
-# The result is an ordinary logistic regression that fits on a page, found among all pairs in about
-# a second. It sees only pairs, never three diagnoses at once, and measurements enter as straight
+# The result is an ordinary logistic regression that fits on a page, found by a search of all
+# pairs. It sees only pairs, never three diagnoses at once, and measurements enter as straight
 # lines. Step 1 does not rescale rare codes, so a pair of rare diagnoses needs a very large effect
 # to be noticed. And "A without B" is a way of writing the model, not a mechanism.
 #

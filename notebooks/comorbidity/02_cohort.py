@@ -49,9 +49,9 @@ page.table(
 )
 
 # %% [markdown]
-# Beside the diagnoses there are eight general columns. Length of stay and charges are skewed, so
-# the paper includes their logarithms too. Ours is $\log(1 + \text{days})$, since a stay can end on
-# the day that it began.
+# Beside the diagnoses there are eight general columns. The paper includes length of stay and
+# charges both as they are and as logarithms. Ours is $\log(1 + \text{days})$, since a stay can end
+# on the day that it began.
 
 # %%
 general = X[list(readmission.GENERAL)].rename(columns=labels)
@@ -114,8 +114,8 @@ page.table(
 stays = cohort.groups.map(cohort.groups.value_counts())
 page.say(f"""
 Ranking the discharges by their true risk gives an AUC of **{auc(y, cohort.risk()):.3f}**. A fitted
-model can beat that only by luck. We sized the effects so that fitted models come near the paper's
-AUC, and so the *level* of our AUCs says nothing about the paper.
+model can beat that on new children only by luck. We sized the effects so that fitted models come
+near the paper's AUC, and so the *level* of our AUCs says nothing about the paper.
 
 The discharges belong to {cohort.groups.nunique():,} children, and {(stays > 1).mean():.0%} of them
 to a child with more than one stay. A child's outcomes are correlated beyond what the columns

@@ -42,12 +42,14 @@ page.synthetic()
 #
 # The paper's trees are C5.0, which runs in R. Our default is scikit-learn's AdaBoost, a different
 # algorithm that keeps its own name in every exhibit. Build with `--set trees=c50` for the real
-# one; the {doc}`benchmarks </docs/benchmarks>` say how far apart the two are.
+# one; the {doc}`benchmarks </docs/benchmarks>` say how far apart the two are. AdaBoost's depth and
+# pruning are our choice, so a size close to the published one is no evidence about C5.0.
 #
 # The authors' code also *screens*: each step considers only pairs around the top-scoring column
 # and the columns already in a pair. The paper does not give this setting. We follow the code here,
 # and search all pairs in {doc}`06_checks`. Our splits keep the share of readmissions the same on
-# both sides, which can narrow the spread a little.
+# both sides, which can narrow the spread a little. A ± in a verdict is the standard error over
+# splits of this one cohort; it leaves out the chance in the cohort itself.
 
 # %%
 protocol = Protocol(n=n_discharges, strength=strength, seed=seed, trees=trees)
@@ -135,7 +137,7 @@ page.verdict(
     Claim(
         "comorbidity",
         "Figure 2",
-        f"Logic features cut the model by {claimed:.0f}% at no cost in AUC.",
+        f"Steps 2 and 3 cut the model by {claimed:.0f}% at no cost in AUC.",
         f"{claimed:.0f}% smaller; AUC {theirs[20, '1SE'] - theirs[20, 'GLI']:+.3f}",
         f"{1 - sizes['1SE'].mean() / sizes['GLI'].mean():.0%} smaller as the authors count, "
         f"{1 - free['1SE'] / free['GLI']:.0%} when both are counted alike; "

@@ -34,7 +34,8 @@ page.synthetic()
 # ## Terms that raise and lower the risk
 #
 # The paper does not say which NDI its tables use. The terms that it lists add up to more than a
-# whole model at NDI 5, so we take 20. We divide each count by the number of runs.
+# whole model at NDI 5. Of the other three we take 20, the setting of its headline results. We
+# divide each count by the number of runs.
 
 # %%
 protocol = Protocol(n=n_discharges, strength=strength, seed=seed, trees=trees)
@@ -72,8 +73,9 @@ show("Table 2", "negative", "The published 8.87 (shown as 8.9) cannot come from 
 # ## The "switching" pattern
 #
 # The paper's top two terms are leukaemia without neutropenia and neutropenia without leukaemia,
-# while the term for both is almost never chosen. It reads this as a switch: the risk is raised by
-# either diagnosis but not by the two together. Let us fit one model and look at all four cells.
+# while the term for both is almost never chosen. It suggests a switch, with more risk from either
+# diagnosis alone than from both, and adds that confounding could explain it too. We planted such a
+# pair (at strength 1), so finding it here confirms nothing. Let us look at all four cells.
 
 # %%
 cohort, labels = readmission_cohort(n_discharges, strength, seed), column_labels()

@@ -81,10 +81,11 @@ page.verdict(
         "comorbidity",
         "Figure 2",
         "The sizes of glinternet and of the lasso count the same thing.",
-        "Both are called selected features",
+        "Both are called selected features; the rules of counting are in the authors' code",
         f"Glinternet's count exceeds its free parameters by {Estimate.of(excess):.1f}",
         judge(float(excess.min()), at_most=0),
-        criterion="A model's two counts are equal in at least one run.",
+        criterion="Glinternet's two counts are equal in at least one run. This is arithmetic: "
+        "the size of the excess depends on the stand-in, but its sign does not.",
     )
 )
 
@@ -107,10 +108,10 @@ page.table(
 # %% [markdown]
 # ## 3. Paired differences
 #
-# The paper finds that the methods' ranges overlap, and concludes that they do not differ
-# significantly. But an easy test set lifts every method at once. Subtracting within each split
-# removes that shared luck. The splits reuse the same patients, so more of them cannot shrink the
-# uncertainty to zero, and our intervals are widened to allow for that.
+# The paper says that GLI, OPT and 1SE do not differ significantly in AUC, and that the trees do. It
+# names no test and quotes each method's own range. But an easy test set lifts every method at once.
+# Subtracting within each split removes that shared luck. The splits reuse the same patients, so
+# more of them cannot shrink the uncertainty to zero, and our intervals are widened for that.
 
 # %%
 areas, plain = results.by_method("auc"), with_plain.by_method("auc")
@@ -147,7 +148,7 @@ page.verdict(
         "comorbidity",
         "Figure 1",
         "Do OPT and glinternet differ in AUC?",
-        "Not significantly, since their ranges over splits overlap",
+        "Not significantly; only each method's own range is quoted",
         f"Paired, OPT is {tables.in_words(over_gli)} GLI: {over_gli['estimate']:+.4f} (95% "
         f"interval {over_gli['lower']:+.4f} to {over_gli['upper']:+.4f})",
         Verdict.ILLUSTRATED,

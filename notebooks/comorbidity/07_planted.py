@@ -149,5 +149,5 @@ fit = Logit(y, mains.assign(one=1, **products).astype(float)).fit(disp=0)
 page.say(f"""
 Of {len(pairs)} chosen pairs, {len(products)} occur together often enough to test, and
 {(fit.pvalues[list(products)] < 0.05).sum()} of those reach $p < 0.05$. Chance alone gives about
-{0.05 * len(products):.1f}.
+{0.05 * len(products):.1f}. These tests treat a child's stays as independent, so they are rough.
 """)

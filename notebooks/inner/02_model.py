@@ -3,9 +3,9 @@
 #
 # Two patients report the same pain before surgery. One takes opioids and the other does not. A
 # clinician wants to know two things about each: how likely is this patient to take opioids with no
-# pain at all, and how quickly does that rise with pain? Logistic regression gives everybody the
-# same answer to the second question. A neural network gives neither. Interpretable neural network
-# regression, or INNER {cite:p}`sun2023`, answers both for each patient.
+# pain at all, and how quickly does that rise with pain? Logistic regression without products gives
+# everybody the same answer to the second question. A neural network gives neither. Interpretable
+# neural network regression, or INNER {cite:p}`sun2023`, answers both for each patient.
 #
 # **You will learn** to build INNER in plain Keras (the paper's section 3 and Figure 1), to train it
 # by the paper's Algorithm 1, and to read its two summaries, BOT and POT.
@@ -83,8 +83,9 @@ inner = build_inner(3)
 # %% tags=["remove-input"]
 page.figure(
     diagram(build_inner(15), labels={"Z": "Characteristics Z", "X": "Pain X"}),
-    "Figure 1. INNER, drawn from the Keras model for the paper's 15 characteristics. Pain passes "
-    "through no hidden layer: it only multiplies the output of one network.",
+    "Figure 1. INNER, drawn from the Keras model for pain and the paper's 15 other "
+    "characteristics. Pain passes through no hidden layer: it only multiplies the output of one "
+    "network.",
     "Characteristics feed two stacks of layers. One stack's output is multiplied by pain and added "
     "to the other's, and a sigmoid turns the sum into a risk.",
 )
@@ -92,9 +93,10 @@ page.figure(
 # %% [markdown]
 # ## Algorithm 1
 #
-# The paper sets 30% of the patients aside and trains by SGD on the rest, in batches of 64. After
-# each epoch it compares the loss on the two sets, and stops once the validation loss is more than
-# 0.01 above the training loss.
+# The paper sets 30% of the patients aside and trains by SGD on the rest, in batches of 64. It stops
+# once the validation loss is more than 0.01 above the training loss. As printed, the algorithm
+# compares the two after every batch. We compare them after every epoch, since the paper's 200
+# "iterations" are epochs in its Table B2.
 
 # %%
 fit, held = slice(int(0.7 * toy_patients)), slice(int(0.7 * toy_patients), None)

@@ -2,9 +2,9 @@
 # # Are BOT and POT right?
 #
 # INNER hands a clinician two numbers for each patient. Can they be believed? On real patients
-# nobody can tell, because the true numbers are never seen; the paper checks only that the risks
-# rank patients well. On our stand-in we wrote the truth ourselves, so we can score the explanation
-# too.
+# nobody can tell, because the true numbers are never seen; the paper scores its predictions, and
+# compares its subgroups with earlier studies. On our stand-in we wrote the truth ourselves, so we
+# can score the explanation too.
 #
 # **You will learn** to fit INNER to a table, to score BOT and POT against their truth, and why a
 # good AUC says little about either.
@@ -37,14 +37,14 @@ page.synthetic()
 # %% [markdown]
 # ## Two ways to fit one model
 #
-# The **published recipe** is the paper's: two networks of about 35,000 weights each, unscaled
-# inputs, and 200 epochs of SGD with nothing to hold the weights back.
+# The **published recipe** is the paper's, completed from its code: two networks of about 35,000
+# weights each, unscaled inputs, and 200 epochs of SGD with nothing to hold the weights back.
 #
 # **Our defaults** fit the same equation, $a(Z) + b(Z) \cdot \text{pain}$, with more caution. They
 # first solve a penalised regression for both functions, with curves, steps and products where the
 # data clearly call for them. Then they train small networks on what is left, and keep only as much
 # of these as helps on held-out patients. Where the data show no differences in slope, the penalty
-# shrinks $b$ to one number. {doc}`/docs/networks` has the details.
+# shrinks $b$ towards one number. {doc}`/docs/networks` has the details.
 #
 # For comparison we add the plainest INNER of all: no hidden layers and no penalty, which is
 # logistic regression with a product of pain and each characteristic.
@@ -80,8 +80,12 @@ fitted = dict(zip(cases, fits, strict=True))
 # ## Scoring the explanation
 #
 # An *error* here is the root mean squared difference between fitted and true values. We take it
-# over the test patients who have no missing value, so that no model is blamed for what it was not
-# shown.
+# over the test patients who have no missing value, so every model sees their true inputs.
+#
+# Two choices of ours still favour the defaults. The planted truth is made of curves and products,
+# which is what they search for. And some training patients lack a pain score, which we infer and
+# the paper does not report. The published recipe reads those gaps as a pain of 0;
+# {doc}`09_subgroups` shows its error in log POT without them.
 
 
 # %%
@@ -158,8 +162,8 @@ def against_constant(row):
 
 page.say(
     f"""
-    **AUC hides the errors.** The published recipe's AUC is {paper["AUC"]:.3f}, where the truth
-    itself reaches {best["AUC"]:.3f}. Yet its typical BOT is off by a factor of
+    **Ranking and BOT.** The published recipe's AUC is {paper["AUC"]:.3f}, where the truth
+    itself reaches {best["AUC"]:.3f}. Its typical BOT is off by a factor of
     {np.exp(paper["Error of log BOT"]):.2f}. With our defaults the factor is
     {np.exp(ours["Error of log BOT"]):.2f}.
 

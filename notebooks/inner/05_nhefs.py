@@ -59,7 +59,7 @@ page.say(
 # %% [markdown]
 # ## The published recipe, as it stands
 #
-# The paper's recipe leaves its inputs unscaled. In its cohort the largest is age. Here
+# The authors' code leaves the inputs unscaled. In their cohort the largest is age. Here
 # cholesterol is in the hundreds and the exposure reaches 80, which makes each step of SGD much
 # larger than intended.
 
