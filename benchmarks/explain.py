@@ -1,5 +1,6 @@
 """Speed and memory of impact scores and of the search over pairs. Takes about 2 CPU minutes."""
 
+import resource
 import tracemalloc
 from functools import partial
 
@@ -81,16 +82,24 @@ def against_loops(X, cases):
     return pd.DataFrame(rows, columns=[*columns, "Largest difference"])
 
 
+def user_seconds(work):
+    """Run ``work``, drop its result, and return the CPU time spent outside the kernel."""
+    start = resource.getrusage(resource.RUSAGE_SELF).ru_utime
+    work()
+    return resource.getrusage(resource.RUSAGE_SELF).ru_utime - start
+
+
 def scaling(models, tables):
     rows = []
     for name, model in models.items():
-        seconds = [timed(partial(explain, model, X), repeats=3).cpu for X in tables]
-        for X, cpu in zip(tables, seconds, strict=True):
+        works = [partial(explain, model, X) for X in tables]
+        runs = [timed(partial(user_seconds, work), repeats=3) for work in works]
+        for X, work, run in zip(tables, works, runs, strict=True):
             size = 2 * 8 * X.size
-            memory = working_megabytes(partial(explain, model, X), size)
-            rows.append([name, len(X), cpu, cpu / seconds[0], size / 1e6, memory])
-    columns = ["Model", "Patients", "s", "Relative time", "Result, MB", "Working memory, MB"]
-    return pd.DataFrame(rows, columns=columns)
+            times = run.cpu, run.cpu / runs[0].cpu, run.result / runs[0].result
+            rows.append([name, len(X), *times, size / 1e6, working_megabytes(work, size)])
+    columns = ["Model", "Patients", "s", "Relative time", "Relative user time"]
+    return pd.DataFrame(rows, columns=[*columns, "Result, MB", "Working memory, MB"])
 
 
 def searches(cases):
@@ -162,7 +171,8 @@ def main():
         f"(one reference patient, a budget of {10 * (2 * VARIABLES + 1):,} evaluations a patient, "
         f"extrapolated from {SHAP_PATIENTS} patients). It computes another quantity.",
         "Ten times the patients. Working memory is the peak traced by `tracemalloc`, less the "
-        "two result tables.",
+        "two result tables. User time leaves out the kernel's work, which is mostly to supply the "
+        "result's memory.",
         sizes,
         "The search over all pairs that at least 20 patients have. The last column is one "
         "`predict_on_batch` or `predict_proba` call for each of those pairs, from the mean of "
