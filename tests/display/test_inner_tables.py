@@ -17,7 +17,7 @@ def test_cells_not_run_say_so_and_one_run_has_no_error():
         ("first", "Ours"): ["(not run)", "(not run)", "0.900"],
         ("first", "Paper"): ["0.50", "0.70", ""],
         ("second", "Ours"): ["0.710", "(not run)", "(not run)"],
-        ("second", "SE"): ["0.0100", "", ""],
+        ("second", "SE"): ["0.010", "", ""],
         ("second", "Paper"): ["0.60", "0.80", ""],
     }
 

@@ -76,7 +76,7 @@ def test_changed_code_is_pointed_out(root, monkeypatch, edit, source, changed):
     chapter = Chapter(root / "notebooks/inner/01_first.py")
     notebook = chapter.read()
     notebook.cells[0 if edit == "prose" else -1].source += "\n# more"
-    notebook.cells[-1].outputs = [{"metadata": {"riskbook": {"exhibit": "Table 1"}}}]
+    notebook.cells[-1].outputs = [{"metadata": {"riskbook": {"claim": {"exhibit": "Table 1"}}}}]
     if source:
         monkeypatch.setattr(recorded, "source_digest", lambda: source)
     shown = recorded.beside(notebook, chapter, root).cells[-1].outputs[-1]

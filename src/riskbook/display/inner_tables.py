@@ -81,7 +81,8 @@ def means_and_errors(runs: pd.DataFrame, paper: pd.DataFrame) -> tuple[pd.DataFr
         written = values.map(lambda value: f"{value:.{digits}f}", na_action="ignore")
         return written.unstack().reindex(index=paper.index, columns=columns).astype(object)
 
-    return text(cells.mean(), 3).fillna(NOT_RUN), text(cells.sem(), 4)
+    errors = cells.sem()
+    return text(cells.mean(), 3).fillna(NOT_RUN), text(errors, 4 if errors.min() < 5e-4 else 3)
 
 
 def as_printed(paper: pd.DataFrame) -> pd.DataFrame:

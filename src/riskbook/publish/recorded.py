@@ -119,7 +119,7 @@ def _exhibits(notebook: NotebookNode) -> Iterator[tuple[str, NotebookNode, Noteb
             noted = output.get("metadata", {}).get("riskbook", {})
             if "claim" in noted:
                 yield noted["claim"]["exhibit"], cell, output
-            elif noted.get("exhibit", "").startswith("Table"):
+            elif "exhibit" in noted and "<table" in _markup(output):
                 yield noted["exhibit"], cell, output
 
 

@@ -38,7 +38,7 @@ def trial_seconds(trial: simulations.Trial) -> float:
         "Decision Trees": 0.05 * size**1.15,
         "Random Forests": 0.0093 * trees * size**1.15,
         "BART": 0.3 + 0.9 * size,
-        "SVM": 0.5 * size**2.2,
+        "SVM": 0.35 * size**2.25 if trial.exhibit == "Table 2" else 0.5 * size**2.9,
         "Default INNER": 1.0 + 0.9 * size,
     }.get(trial.method, 0.01 * size)
 
