@@ -201,9 +201,9 @@ page.verdict(
         "An identity, derived in the methods",
         f"The largest error over {n_toy:,} patients and three models is {worst:.0e}",
         judge(worst, at_most=1e-9),
-    ),
-    main=True,
-    criterion="No score differs from its coefficient by more than 1e-9.",
+        main=True,
+        criterion="No score differs from its coefficient by more than 1e-9.",
+    )
 )
 
 # %% [markdown]

@@ -124,8 +124,8 @@ page.verdict(
         "A horizontal line at the log odds ratio",
         f"No score is further than {error:.0e} from it",
         judge(error, at_most=1e-9),
-    ),
-    criterion="Within 1e-9 for every patient.",
+        criterion="Within 1e-9 for every patient.",
+    )
 )
 
 # %% [markdown]

@@ -181,8 +181,8 @@ page.verdict(
         f"whose true scores are identical; {shares['female']:.0%} of that variance repeats over "
         f"{n_refits} bootstrap refits. A wide span alone is no evidence of real differences",
         Verdict.ILLUSTRATED,
-    ),
-    main=True,
+        main=True,
+    )
 )
 
 # %% [markdown]

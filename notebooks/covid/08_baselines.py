@@ -137,8 +137,8 @@ page.verdict(
         f"{', '.join(map('{:+.3f}'.format, fair))} with one ({splits} splits; Monte Carlo error at "
         f"most {gains['Monte Carlo error'].max():.3f})",
         Verdict.ILLUSTRATED,
-    ),
-    main=True,
+        main=True,
+    )
 )
 
 # %% [markdown]
