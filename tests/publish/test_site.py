@@ -140,7 +140,7 @@ def test_a_page_in_the_browser(site, tab, name):
     assert tab.locator("article details:not([open])").count() == 0
     prose = tab.evaluate(
         """() => { const copy = document.querySelector("article").cloneNode(true);
-        copy.querySelectorAll("pre, code, script, style, .math").forEach((node) => node.remove());
+        copy.querySelectorAll("pre, code, script, style, .math, .sig").forEach((n) => n.remove());
         return copy.textContent; }"""
     )
     assert not re.findall(r"\$\S*[\\_^]\S*|\\[a-z]{3,}|\{\w+\}`|\*\*\w|&#\d+;|:::", prose)

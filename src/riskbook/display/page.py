@@ -107,7 +107,7 @@ def figure(fig: Figure, caption: str, alt: str, *, note: str = "") -> None:
     plt.close(fig)
     show(
         f'<figure class="rb-figure {NO_MATHS}" style="margin:1em 0">'
-        f'<div class="rb-scroll">{drawing}</div>{_caption(caption)}{_note(note)}</figure>',
+        f"{drawing}{_caption(caption)}{_note(note)}</figure>",
         **_labelled(caption),
     )
 

@@ -37,8 +37,7 @@ def inline_svg(figure: Figure, alt: str) -> str:
     width = float(box.split()[2]) / 72 * _PIXELS_PER_INCH
     return (
         f'<svg role="img" aria-label="{html.escape(alt)}" viewBox="{box}" fill="currentColor" '
-        f'stroke-linejoin="round" style="width:100%;max-width:{width:.0f}px;'
-        f'min-width:{min(width, 460):.0f}px">{body}'
+        f'stroke-linejoin="round" style="width:100%;max-width:{width:.0f}px">{body}'
     )
 
 

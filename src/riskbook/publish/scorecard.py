@@ -123,7 +123,7 @@ def _claim(row: Any, detail: bool) -> str:
     lines = "".join(
         f"<small><span>{name}</span> {inline(text)}</small>"
         for name, text in facts.items()
-        if text and (detail or name == "Ours")
+        if text and (detail or name != "Criterion")
     )
     return (
         f'<div class="rb-claim"><div>{badge(Verdict(row.verdict))}</div>'
