@@ -22,7 +22,7 @@ def main():
         for repetition in range(DRAWS)
     ]
     runs = run(trials, SEED)
-    aucs = runs.pivot_table("value", ["exhibit", "row", "repetition"], "method")[list(METHODS)]
+    aucs = runs.pivot_table("value", ["exhibit", "row", "repetition"], "column")[list(METHODS)]
 
     def closed(table: pd.DataFrame) -> pd.Series:
         return (table["Default INNER"] - table["INNER"]) / (table["Ceiling"] - table["INNER"])

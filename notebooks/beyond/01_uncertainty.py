@@ -58,7 +58,8 @@ page.synthetic()
 # more pain than expected take opioids more often than predicted, the slope was too low, and the
 # second term raises it. The divisor $v(z)$ is the variance of pain among such patients, weighted by
 # $p(1-p)$: it says how much they can tell us about a slope. The $\psi$ of one patient is very
-# noisy, but that noise is the patient's own, so the usual standard error of a mean applies.
+# noisy, but that noise is the patient's own, so the usual standard error of a mean applies. We call
+# the mean of $\psi$ the *debiased* estimate.
 
 # %%
 cohort = opioid_cohort(n_patients, missing=False, seed=seed)

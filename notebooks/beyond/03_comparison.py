@@ -35,17 +35,21 @@ from riskbook.papers.beyond.comparison import (
     estimators,
 )
 
-page.synthetic()
+page.notice(
+    "Three synthetic cohorts and one real one.",
+    "The stand-ins' patients are synthetic. Only NHEFS is evidence about real people.",
+    colour="#d98a00",
+)
 
 # %% [markdown]
 # ## The contest
 #
 # | Model | What it is | What you read from it |
 # |---|---|---|
-# | Logistic | main effects, with a ridge penalty chosen by cross-validation | odds ratios |
+# | Logistic | the *penalised* logistic regression of earlier chapters | odds ratios |
 # | INNER | an intercept and a slope on one exposure, for each patient | BOT and POT |
 # | Network | a dense network | impact scores |
-# | Logic lasso | a few main effects and pairs | the equation itself |
+# | Logic lasso | the comorbidity paper's few main effects and pairs | the equation itself |
 # | Boosting | many small decision trees | nothing directly |
 #
 # Every model has the library's defaults, not its published recipe, and none was tuned for this

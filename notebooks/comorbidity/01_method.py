@@ -75,6 +75,9 @@ odds than the sum of what each adds alone.
 # $$\min_\beta\; \frac1n \sum_i \left[\log(1 + e^{\eta_i}) - y_i\eta_i\right]
 #   + \lambda \sum_g \lVert\beta_g\rVert_2, \qquad \eta = b_0 + \sum_g G_g\beta_g.$$
 #
+# The first term is the loss, and $\eta$ the log odds. $G_g$ holds the columns of group $g$, and
+# $\lVert\beta_g\rVert_2$ is the root of its summed squared coefficients.
+#
 # In *glinternet* {cite:p}`lim2015` each diagnosis has a group, with an indicator for "absent" and
 # one for "present", and each pair has a group with an indicator for each of its four cells. All
 # are divided by $\sqrt n$. Four cells can express both main effects, so a pair never enters the
@@ -139,8 +142,8 @@ page.figure(
 # ## Step 2: add the logic features
 #
 # A clinician would not say "two positive main effects and a negative product". They would say
-# "leukaemia without neutropenia". For each pair of diagnoses the paper therefore offers five
-# {term}`logic features <logic feature>`:
+# "leukaemia without neutropenia". For each pair of diagnoses the paper therefore offers five terms,
+# the two diagnoses and three {term}`logic features <logic feature>`:
 #
 # $$\operatorname{logit} p = \beta_0 + \beta_A A + \beta_B B + \theta AB
 #   + \gamma A(1-B) + \delta (1-A)B.$$

@@ -86,7 +86,8 @@ page.figure(
 # The true log odds are a sum of main effects and of the products below, chosen to echo the paper's
 # Tables 1 and 2. The product of two diagnoses undoes part of their main effects, which suits
 # terms such as "A without B".
-# The parameter `strength` multiplies every product; at 0 there are no interactions.
+# The parameter `strength` multiplies every product; at 0 there are no interactions. The last
+# chapter's four cells ignored all other diagnoses, so their numbers differ from these.
 
 # %%
 planted = pd.DataFrame(

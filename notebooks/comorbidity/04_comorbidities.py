@@ -103,7 +103,7 @@ In our runs OPT chooses the term for both diagnoses in {len(chosen) / repetition
 splits; the paper has {theirs}%. That alone does not give the risk of a child with both, which may
 also run through the main effects. Two one-sided terms are one way to write any negative
 interaction, whether the cell "both" lies above the one-sided cells or below them. Only the odds
-ratios of the cells tell which, so compare the rows of the table above.
+ratios of the cells tell which, so compare “both” with the two columns before it in the table above.
 """)
 page.verdict(
     Claim(

@@ -235,8 +235,9 @@ effect on its own, so neither is likely to be the column that the screen searche
 
 # %% [markdown] tags=["exercise"]
 # **Exercise: are the risks right?** The AUC sees only ranks. Fit 1SE with `scoring="auc"`, as the
-# paper does, and with the library's default, `"deviance"`. Compare their {term}`calibration`
-# slopes on held-out children. A slope above 1 means that the risks are too close to the average.
+# paper does, and with the library's default, `"deviance"`, which scores the risks themselves.
+# Compare their {term}`calibration` slopes on held-out children. A slope above 1 means that the
+# risks are too close to the average.
 
 # %% tags=["solution"]
 cohort = readmission_cohort(n_discharges, strength, seed)
@@ -246,7 +247,11 @@ for scoring in ("auc", "deviance"):
     model = rb.LogicLassoClassifier(scoring=scoring, random_state=seed)
     model.fit(cohort.X.iloc[train], cohort.y.iloc[train], cohort.groups.iloc[train])
     slopes[scoring] = calibration(cohort.y.iloc[test], model.risk(cohort.X.iloc[test])).loc["slope"]
-page.table(pd.DataFrame(slopes).T, "Calibration slopes of the 1SE model, with 95% intervals.")
+page.table(
+    pd.DataFrame(slopes).T,
+    "Calibration slopes of the 1SE model, with 95% intervals. An interval that holds 1 shows no "
+    "miscalibration.",
+)
 
 # %% [markdown]
 # ## Check yourself

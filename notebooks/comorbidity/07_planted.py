@@ -123,8 +123,8 @@ page.table(
     shares.sort_values().rename("found"),
     "How often step 1 has each planted pair.",
     formats=".0%",
-    note="A score is a sum of residuals, so it grows with both the effect and the number of "
-    "patients. The screen also needs one of the two columns to be prominent already.",
+    note="A pair is hard to find if its product is small or few discharges have both diagnoses. "
+    "The screen also needs one of the two columns to be prominent already.",
 )
 
 # %% [markdown] tags=["exercise"]

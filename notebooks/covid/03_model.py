@@ -95,7 +95,7 @@ ours = (
 reading = "is compatible with" if slope["lower"] <= 1 <= slope["upper"] else "departs from"
 page.figure(
     fig,
-    f"Figure 2. The network {reading} perfect calibration: its {ours}.",
+    f"Figure 2. The network {reading} a calibration slope of 1: its {ours}.",
     "Observed share of cases against predicted risk in ten groups, with the diagonal.",
     note="The paper does not say which patients or groups it used. Bars are 95% intervals.",
 )

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # Sex, race, and one patient at a time
 #
-# On average, the model gives women a lower risk than men with the same record. Is that so for every
-# woman? {cite:t}`shao2021` found that the individual scores of sex and race spread far on both
-# sides of zero.
+# On average, the paper's model gives women a lower risk than men with the same record. Is that so
+# for every woman? {cite:t}`shao2021` found that the individual scores of sex and race spread far on
+# both sides of zero.
 #
 # **You will learn** how a categorical variable is explained, and how to read the figures for all
 # variables and for one patient. We reproduce Figure 9.
@@ -58,7 +58,6 @@ scores = individual_scores(e)
 del scores["age"]
 both_signs = sum(s.min() < 0 < s.max() for s in scores.values())
 against = [min((s < 0).mean(), (s > 0).mean()) for s in scores.values()]
-wide = sum(s.max() - s.min() > abs(s.mean()) for s in scores.values())
 
 # %% tags=["hide-input"]
 fig, axes = theme.subplots(2, 2, height=4.4, sharex=True)
@@ -70,8 +69,8 @@ for ax, (term, values) in zip(axes.flat, scores.items(), strict=True):
     ax.locator_params(axis="x", nbins=5)
 fig.supxlabel("Impact score (log odds)", fontsize="medium")
 ours = (
-    f"Of the four terms, {wide} have a range wider than their mean is large, and {both_signs} have "
-    f"scores of both signs; {min(against):.1%} to {max(against):.1%} have the rarer sign"
+    f"Scores take both signs for {both_signs} of the 4 terms. At most {max(against):.0%} of a "
+    "term's patients have the rarer sign"
 )
 page.figure(
     fig,

@@ -103,7 +103,9 @@ page.figure(
 #
 # The stand-in has three interacting pairs of diagnoses: diabetes with obesity, hypertension with
 # sleep apnoea, and coronary disease with COPD. We compare the network's scores for them with the
-# true scores, at several strengths, and with those of `DenseClassifier` under its defaults.
+# true scores, at several strengths, and with those of *our defaults*, `DenseClassifier()`. These
+# first fit a penalised regression that searches for products, which suits the planted truth, and
+# add a small network if that helps.
 
 # %%
 planted, names = {}, list(np.ravel(list(PAIRS)))
@@ -118,7 +120,7 @@ planted = pd.DataFrame(planted)
 
 # %% tags=["hide-input"]
 page.table(
-    planted,
+    planted.T,
     "Interaction scores of the three planted pairs.",
     digits=2,
     note="One fit at each strength of the published network, and of our defaults.",
@@ -153,7 +155,8 @@ top = design.true_explanation(among).strongest_pairs(top=5, min_patients=5)
 hits = sum(pair in PAIRS or pair[::-1] in PAIRS for pair in top.index[:3])
 page.table(
     top[["interaction_score", "n"]].set_axis(["Interaction score", "Patients"], axis="columns"),
-    f"Given the true function, the search puts {hits} of the three planted pairs in its top three.",
+    f"Given the true function, the search puts {hits} of the three planted pairs in its top three."
+    + " So the model is the limit, not the search." * (hits == 3),
 )
 
 # %% [markdown] tags=["exercise"]

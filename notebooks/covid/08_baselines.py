@@ -44,7 +44,8 @@ page.synthetic()
 # We fit four models on each of several random splits. The `strength` of the stand-in's nonlinear
 # part runs from zero, where logistic regression is the true model, to well above our default of 1.
 # Each model is scored on its test patients, as in the paper, and on a large sample of new patients,
-# which only a stand-in can supply.
+# which only a stand-in can supply. One of the four is our defaults, which start from a regression
+# that searches for products; that suits the truth that we planted.
 
 # %%
 results = repeated_splits(Design(n_veterans, seed=seed), strengths, splits)
@@ -60,7 +61,7 @@ table = pd.DataFrame(
     },
     index=means.index,
 )
-theirs = tables.published_table_3().map("{:.3f}".format).rename("{}, published".format)
+theirs = tables.published_table_3().map("{:.3f}".format).rename("{}, in the paper".format)
 reduced = f"{splits} splits of one cohort at each strength; the paper has one split."
 page.table(
     pd.concat([table, theirs]),

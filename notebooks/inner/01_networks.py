@@ -69,7 +69,8 @@ models = {"Logistic regression": network(), "16 hidden units": network(16)}
 # %% [markdown]
 # ## Training
 #
-# A model's *loss* says how surprised it is by the outcomes. With risk $p_i$ and outcome $y_i$,
+# A model's *loss*, here the *cross-entropy*, says how surprised it is by the outcomes. With risk
+# $p_i$ and outcome $y_i$,
 #
 # $$\text{loss} = -\frac{1}{n} \sum_i \big[ y_i \log p_i + (1 - y_i) \log (1 - p_i) \big].$$
 #

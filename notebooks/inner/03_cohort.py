@@ -150,7 +150,8 @@ page.verdict(
 # The paper's percentages leave out missing values, so its counts reveal how many there were.
 # More than one patient in nine has no answer on depression or anxiety. We infer that the same
 # patients lack the other self-reported scores, pain among them ({doc}`/book/errata` gives the
-# reasoning). The published analysis fills such a gap with the *mode*, the most common value.
+# reasoning). The paper says that such a gap is filled with the mean; its code uses the *mode*, the
+# most common value.
 
 # %%
 scores = ["pain", "fibromyalgia", "satisfaction"]

@@ -53,9 +53,9 @@ from riskbook.papers.inner.classical import CLASSICAL, forest_size
 # the outcome that is left over: $\operatorname{Var}(P) / \operatorname{E}[P(1 - P)]$.
 #
 # The paper does not give $\alpha$, $\beta$ or the distributions of $Z$ and $X$. We draw $Z$
-# uniformly, fix two random directions, and widen the range of $X$ until the SNR is right
-# ({doc}`/book/errata` says why). So expect the same rankings and trends as the paper's, but not
-# the same numbers.
+# uniformly, fix two random directions of length $0.625\sqrt{p}$, and widen the range of $X$ until
+# the SNR is right ({doc}`/book/errata` says why). So expect the same rankings and trends as the
+# paper's, but not the same numbers.
 
 # %%
 data = correct_model(20_000, snr=0.8, seed=seed)
@@ -67,7 +67,7 @@ assert np.isclose(ratio, signal_to_noise(data.risk()))
 # %% tags=["remove-input"]
 page.say(
     f"With $X$ between 0 and {data.X['x'].max():.1f}, this sample has an SNR of {ratio:.2f}. Its "
-    f"true risks score an AUC of {auc(data.y, risk):.3f}. We call that the *ceiling*."
+    f"true risks score an AUC of {auc(data.y, risk):.3f}. That is the ceiling."
 )
 
 # %% [markdown]
@@ -77,8 +77,9 @@ page.say(
 # the rest. Five methods are classical: a decision tree, a random forest, Bayesian additive
 # regression trees (BART), a support vector machine (SVM), and logistic regression with every
 # covariate-by-exposure product. The deep neural network (DNN) is the black box: it reads $X$ and
-# $Z$ together, with no restriction. All seven have the published settings. We add two columns:
-# riskbook's default INNER, untuned, and the ceiling.
+# $Z$ together, with no restriction. Settings follow the paper or its code (Adam, the SVM's
+# constants); BART's sampler is stochtree's. We add two columns: riskbook's default INNER, untuned,
+# and the ceiling.
 
 # %%
 trials = simulations.plan(
@@ -142,7 +143,7 @@ def show(exhibit, truth):
                 exhibit,
                 f"{claim} when {truth}",
                 f"lead in AUC {(complete['INNER'] - theirs).mean():+.2f}",
-                f"{lead:+.3f}",
+                f"{lead:+.3f}, in {len(complete)} of 15 settings",
                 judge(lead, at_least=least),
                 criterion=f"INNER's lead over the {'DNN' if rival == 'DNN' else 'best of five'} "
                 f"is at least {least}, averaged over the settings in which every method ran.",
@@ -263,6 +264,6 @@ extra = simulations.run(
 page.table(
     extra.pivot_table("value", "row", "column").rename(figures.setting_name).rename_axis(None),
     "Test AUC, one run each.",
-    note="Each covariate adds to the spread of the weighted sums, so the sine and cosine go "
-    "through more cycles, in more dimensions.",
+    note="In our generator each covariate adds to the spread of the weighted sums, so the sine "
+    "and cosine go through more cycles, in more dimensions.",
 )

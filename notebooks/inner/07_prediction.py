@@ -85,8 +85,8 @@ page.verdict(
 # threshold.
 #
 # The authors fitted their logistic regression as they did INNER: by stochastic gradient descent
-# (SGD) on unscaled inputs. We add the same equation on the same inputs solved to convergence, and
-# a logistic regression on pain alone.
+# (SGD) on unscaled inputs. We add the same equation on the same inputs solved to *convergence*,
+# where no further step lowers the loss, and a logistic regression on pain alone.
 
 # %%
 protocol = prediction.Protocol(n_patients, epochs=n_epochs, seed=seed)
@@ -109,7 +109,7 @@ page.verdict(
     Claim(
         "inner",
         "Table 4",
-        "On the cohort, INNER predicts as well as the DNN",
+        "The paper finds that INNER predicts as well as the DNN on its cohort",
         f"AUC {paper['INNER']:.2f} against {paper['Deep Neural Network']:.2f}",
         f"{aucs['INNER balanced']:.3f} against {aucs['DNN balanced']:.3f} (splits: {n_splits}); "
         f"on the first split INNER's lead is {gap.lower:+.3f} to {gap.upper:+.3f} (95% interval)",
@@ -122,7 +122,8 @@ page.verdict(
 #
 # Keeping a share $k$ of the non-users multiplies everyone's odds by $1/k$. It adds a constant to
 # the log odds and leaves the ranking alone. So a balanced model at threshold 0.50 should act like
-# a natural one at threshold 0.23. We can check this by shifting the natural model's risks by hand.
+# a *natural* one, trained on all the patients, at threshold 0.23. We can check this by shifting the
+# natural model's risks by hand.
 
 # %%
 prevalence = results.y.mean()
@@ -189,7 +190,8 @@ page.table(
     spread.set_axis(["Mean", "SD", "Lowest", "Highest"], axis=1).rename_axis(None),
     f"Test AUC of one logistic regression over {regression_splits} splits, fitted in two ways.",
     note="The paper's SD is recovered from its standard error. With steps this large, SGD's "
-    "weights depend on the last few batches, so one split of it says little, here or above.",
+    "weights depend on the last few batches, so one split of it says little, here or above. "
+    "It can even score below 0.5.",
 )
 
 # %% [markdown]
@@ -283,7 +285,8 @@ page.verdict(
         f"lead of {aucs['INNER balanced'] - aucs['SGD logistic balanced']:+.3f} over the paper's "
         f"SGD regression and {aucs['INNER balanced'] - aucs['Converged logistic balanced']:+.3f} "
         f"over the converged one; unbalanced, the latter runs from {over_converged.min():+.3f} to "
-        f"{over_converged.max():+.3f} with the planted strength (splits: {n_splits})",
+        f"{over_converged.max():+.3f} with the planted strength (splits: {n_splits}; "
+        f"balanced fits averaged: {n_members} of the paper's 5, and fewer hurt SGD most)",
         Verdict.ILLUSTRATED,
         main=True,
     )

@@ -43,7 +43,7 @@ from riskbook.papers.inner import prediction, prediction_tables
 page.synthetic()
 
 # %% [markdown]
-# Each variant changes one thing in the published recipe, and trains on the same balanced
+# Each variant changes one or two things in the published recipe, and trains on the same balanced
 # subsamples of the same splits.
 
 # %%
@@ -64,6 +64,8 @@ def show(exhibit, caption, claim, note=""):
     paper = published.table("inner", exhibit).stack()
     if exhibit not in ("Table B2", "Table B3"):
         paper = paper[paper.index.get_level_values("row").str.endswith("C-statistic")]
+    if exhibit in ("Table B5", "Table B6"):  # like with like: the balanced fits alone
+        paper = paper[paper.index.get_level_values("row").str.startswith("prevalence=0.50")]
     ours = results.cells(exhibit).groupby(["row", "column"])["value"].mean().reindex(paper.index)
     far = ours[(ours < interval.lower) | (ours > interval.upper)]
     if len(far) and exhibit == "Table B1":
@@ -77,7 +79,7 @@ def show(exhibit, caption, claim, note=""):
         Claim(
             "inner",
             exhibit,
-            claim,
+            f"The paper finds that {claim}",
             f"AUC from {paper.min():.2f} to {paper.max():.2f}",
             f"from {ours.min():.3f} to {ours.max():.3f}, in the {ours.count()} of {len(paper)} "
             f"cells run (splits: {grid_splits})",
@@ -96,7 +98,7 @@ page.say(
 # %% [markdown]
 # ## The learning curve
 #
-# An *epoch* is one pass through the training rows. If the loss on unseen rows rises while the
+# If the loss on unseen rows rises while the
 # training loss keeps falling, the network has begun to memorise its patients.
 
 # %% tags=["remove-input"]
@@ -135,7 +137,7 @@ page.verdict(
 show(
     "Table B1",
     "INNER under four optimizers, balanced, at a threshold of 0.50.",
-    "The optimizer makes little difference",
+    "the optimizer makes little difference",
     "The paper gives a learning rate for SGD alone; the others have Keras's defaults.",
 )
 
@@ -149,7 +151,7 @@ show(
 show(
     "Table B2",
     "INNER's test AUC by learning rate, batch size and epochs.",
-    "Learning rate, batch size and epochs make little difference",
+    "learning rate, batch size and epochs make little difference",
 )
 
 # %% [markdown]
@@ -160,7 +162,7 @@ show(
 
 # %% tags=["remove-input"]
 show(
-    "Table B3", "INNER's test AUC by initialisation.", "The initialisation makes little difference"
+    "Table B3", "INNER's test AUC by initialisation.", "the initialisation makes little difference"
 )
 
 # %% [markdown]
@@ -170,8 +172,8 @@ show(
 # layer, so "three layers, 250 neurons" is 250-125-1. For the DNN it counts the layers of a branch.
 
 # %% tags=["remove-input"]
-show("Table B5", "Three sizes of INNER.", "A larger INNER predicts no better")
-show("Table B6", "Three shapes of DNN.", "The DNN's shape makes little difference")
+show("Table B5", "Three sizes of INNER.", "a larger INNER predicts no better")
+show("Table B6", "Three shapes of DNN.", "the DNN's shape makes little difference")
 
 # %% [markdown]
 # The paper appears to have chosen its architectures on these same test results. If the

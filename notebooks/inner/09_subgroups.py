@@ -182,16 +182,16 @@ page.table(
         },
         index=r2.index,
     ).rename(tables.NAMES),
-    "Table 6. With Table 5, its last columns: R² (%) of each characteristic by itself.",
+    "Table 6. The last columns of Tables 5 and 6: R² (%) of each characteristic by itself.",
     digits=1,
-    note="Compare the first two columns of each score: they would be equal if the fit were right.",
+    note="Each score's first two columns should be close; filled gaps keep them from being equal.",
 )
 
 # %% [markdown]
 # Appendix C looks the other way round: it picks three groups by their characteristics and plots
 # their scores. Group (b) has a BMI of 32 or more, ASA 3-4, a fibromyalgia score above 13, a chronic
 # disease and sleep apnea. Group (c) has illicit drug use, tobacco use, anxiety and depression.
-# Race and gender in (a) are recorded categories, not causes.
+# Group (a) is African American men under 20. Race and gender are recorded categories, not causes.
 
 # %% tags=["remove-input"]
 groups = subgroup_analysis.appendix_groups(filled)
@@ -235,7 +235,7 @@ page.verdict(
 # same patients.
 #
 # 1. **One slope for all.** Every patient has the same true POT, so there are no POT subgroups. Any
-#    that appear are made by the fit.
+#    that appear are made by the fit, and by imputation: the missing questionnaires stay missing.
 # 2. **No missing questionnaires.** The paper's low-POT group has almost no fibromyalgia or
 #    depression and near-perfect satisfaction, which is what filling a blank questionnaire with the
 #    mode produces. Filling also sets pain to 0, where a slope has no effect on the loss. If this
