@@ -8,7 +8,6 @@ again, and memory to match. The study files in ``examples/`` say where to get th
 
 import argparse
 import contextlib
-import os
 import subprocess
 import sys
 import tempfile
@@ -26,9 +25,10 @@ from riskbook.study.predict import predict_file
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
-def measure(file: Path, study: str, out: Path, jobs: int) -> dict[str, float]:
+def measure(file: Path, study: str, out: Path, jobs: int | None) -> dict[str, float]:
     """Run the command, and watch the CPU time and the memory of all its processes together."""
-    options = ["--config", str(EXAMPLES / f"{study}.toml"), "--out", str(out), "--jobs", str(jobs)]
+    options = ["--config", str(EXAMPLES / f"{study}.toml"), "--out", str(out)]
+    options += ["--jobs", str(jobs)] if jobs else []
     start, peak, cpu = time.perf_counter(), 0, {}
     with subprocess.Popen([sys.executable, "-m", "riskbook", "report", file, *options]) as command:
         parent = psutil.Process(command.pid)
@@ -101,7 +101,7 @@ def main() -> None:
     parser.add_argument("diabetes", type=Path)
     parser.add_argument("nhds", type=Path)
     parser.add_argument("--tenfold", action="store_true")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--jobs", type=int)
     parser.add_argument("--out", type=Path, help="keep the reports in this folder")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -123,7 +123,8 @@ def main() -> None:
             "report",
             "Reports on public cohorts",
             "The whole of `riskbook report`, with the study files in `examples/` and "
-            f"`--jobs {given.jobs}`. Memory is the sum over its processes. The target for diabetes "
+            + (f"`--jobs {given.jobs}`" if given.jobs else "the default number of workers")
+            + ". Memory is the sum over its processes. The target for diabetes "
             "is 240 s and 4 GB on two cores, growing no faster than the rows. The clock also "
             "counts time spent waiting for other programs.",
             pd.DataFrame([{"Cohort": name} | cost for name, cost in costs.items()]),

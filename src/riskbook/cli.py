@@ -167,7 +167,9 @@ def report(
     seed: Seed = None,
     config: Config = None,
     out: Annotated[Path, Option(metavar="DIR", help="Gets html/ and models/.")] = Path("_build"),
-    jobs: Jobs = None,
+    jobs: Annotated[
+        int | None, Option(min=1, metavar="N", help="Workers; one a core, or 1 for a large cohort.")
+    ] = None,
 ) -> None:
     """Run the book's methods on your cohort, and write a report that holds no patient rows."""
     options = {name: value for name, value in locals().items() if name not in ("out", "jobs")}

@@ -26,6 +26,7 @@ def report(study: Study, out: Path, *, jobs: int | None = None) -> Path:
     with workspace(study) as work:
         paths = sorted((ROOT / "notebooks" / "report").glob("*.py"))
         paths = [path for path in paths if study.exposure or "exposure" not in path.stem]
+        jobs = jobs or (1 if work.large else None)
         parameters = {"workspace": str(work.private)}
         chapters = {Chapter(path): parameters for path in paths}
         executed = execute(chapters, work.private, jobs=jobs, alike=False)

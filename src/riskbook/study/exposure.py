@@ -12,6 +12,8 @@ from riskbook.study.cohort import Cohort
 from riskbook.study.disclosure import SMALLEST, safe_groups
 from riskbook.study.features import FEWEST_PATIENTS
 
+# Beyond this, two thirds of the patients are plenty for a fit, and three folds halve the time.
+_MANY_PATIENTS = 30_000
 _THIRDS = ("lowest", "middle", "highest")
 
 
@@ -23,11 +25,13 @@ class Exposure:
         self.patient = cohort.patient[cohort.test]
         self.held_out = inner.tendencies(cohort.X[cohort.test])
         self.varies = bool(np.ptp(self.held_out["log_pot"]) > 1e-9)
+        self.folds = 5 if cohort.patient.max() < _MANY_PATIENTS else 3
         self.fits = cross_fit(
             inner,
             cohort.X,
             cohort.event.astype(int),
             groups=cohort.patient,
+            folds=self.folds,
             random_state=derive(cohort.study.seed, "cross-fit"),
         )
 

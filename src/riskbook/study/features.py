@@ -63,6 +63,13 @@ class Features:
         ]
         return cls(levels, {code: label(code) for code in sorted(chosen[:max_codes])})
 
+    @property
+    def width(self) -> int:
+        """About how many inputs a model has, once each level has an indicator."""
+        return len(self.codes) + sum(
+            len(levels) if levels else 1 for levels in self.levels.values()
+        )
+
     def transform(self, table: pd.DataFrame, diagnoses: pd.DataFrame) -> pd.DataFrame:
         """Pool rare and unseen levels, and give each chosen code a column of 0 and 1."""
         columns = {

@@ -80,7 +80,8 @@ def methods_paragraph(report: Report) -> str:
     if report.exposure:
         text.append(
             f"The mean log odds ratio of {study.exposure} was estimated from all rows by a "
-            "five-fold cross-fitted influence function (Farrell et al., 2021), and its "
+            f"{report.exposure.folds}-fold cross-fitted influence function (Farrell et al., 2021), "
+            "and its "
             "heterogeneity by a cross-fitted score test."
         )
     text.append(f"Counts from 1 to 10 were merged or withheld. We used riskbook {__version__}.")

@@ -7,8 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow
+
 from riskbook.study.cohort import Cohort, prepare
 from riskbook.study.options import Study
+
+_LARGE = 5_000_000  # Rows times the inputs of a model.
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,8 @@ class Workspace:
     """A folder that only its owner can read. Only ``tables`` and ``models`` may leave it."""
 
     private: Path
+    large: bool = False
+    """Whether the cohort is so large that each further worker would take gigabytes."""
 
     @property
     def tables(self) -> Path:
@@ -44,7 +50,8 @@ def workspace(study: Study) -> Iterator[Workspace]:
     cohort = prepare(study)
     cohort.require_answers()
     with tempfile.TemporaryDirectory(prefix="riskbook-report-") as folder:
-        work = Workspace(Path(folder).resolve())
+        work = Workspace(Path(folder).resolve(), len(cohort.event) * cohort.features.width > _LARGE)
         work.store(cohort)
         del cohort
+        pyarrow.default_memory_pool().release_unused()
         yield work
