@@ -157,7 +157,7 @@ def diagram(model: Any, labels: Mapping[str, str] | None = None) -> Figure:
             "orange" if holds_data else "blue" if box.kind == "Dense" else "grey"
         ]
         corner = (x - 0.42, row - _BOX_HEIGHT / 2)
-        style = {"boxstyle": "round,pad=0,rounding_size=0.04", "mutation_aspect": 3}
+        style: dict[str, Any] = {"boxstyle": "round,pad=0,rounding_size=0.04", "mutation_aspect": 3}
         ax.add_patch(
             FancyBboxPatch(corner, 0.84, _BOX_HEIGHT, fc=f"{colour}26", ec=colour, **style)
         )

@@ -105,7 +105,7 @@ class Measurer:
         """
         cells = single.cells
         scored = ~np.isnan(single.log_odds[cells.row]).all(axis=1)
-        usable = np.flatnonzero(wanted.any(axis=1)[cells.term] & scored)
+        usable = np.flatnonzero(np.asarray(wanted.any(axis=1))[cells.term] & scored)
         relative = np.abs(single.step) / self.layout.scales[cells.variable]
         hair = self.hairs[cells.variable]
         for i, j in _pairs_within(cells.row[usable]):

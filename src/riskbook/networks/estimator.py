@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -147,7 +146,7 @@ class NetworkClassifier(NetworkEstimator, TableClassifier):
         validation_data : (X, y), optional
             Rows for a recipe's stopping rule and history.
         """
-        vars(self).pop("network_", None)
+        self.__dict__.pop("network_", None)
         frame = self._learn_table(X)
         sample = self._learn_sample(
             frame, self._learn_outcome(y, len(frame)), sample_weight, groups
@@ -181,14 +180,10 @@ class NetworkClassifier(NetworkEstimator, TableClassifier):
             raise ValueError(
                 "validation_data is for a recipe. The default fit holds out rows by itself."
             )
-        self.network_ = Network.of_towers([], 0, ())  # lets the table be read before training
-        try:
-            matrix = self._encode(X)
-        finally:
-            del self.network_
+        matrix = self.encoder_.transform(self._align_table(X))
         n = len(matrix)
-        rows = {"weight": np.ones(n), "offset": np.zeros(n), "patient": np.arange(n)}
-        return replace(sample, matrix=matrix, y=self._read_outcome(y, n), **rows)
+        rows = self._read_outcome(y, n), np.ones(n), np.zeros(n), np.arange(n)
+        return Sample(matrix, *rows, sample.exposures, sample.family)
 
     def _fit_balanced(self, sample: Sample, seed: int, held: Sample | None) -> Fit:
         """Average five fits, each to the rarer class and as many rows drawn from the other."""

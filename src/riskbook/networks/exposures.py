@@ -58,7 +58,7 @@ class InnerEstimator(NetworkEstimator):
         return self.encoder_.codings[self.schema_.names.index(name)]
 
     def _learn_exposures(self, frame: pd.DataFrame) -> tuple[int, ...]:
-        keys = [self.exposure] if isinstance(self.exposure, str | Integral) else self.exposure
+        keys: Any = [self.exposure] if isinstance(self.exposure, str | Integral) else self.exposure
         if keys is None or not len(keys):
             raise ValueError("Name the exposure's column, as in exposure='pain'.")
         names = [find_column(key, self.schema_.names) for key in keys]

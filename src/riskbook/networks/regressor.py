@@ -70,7 +70,7 @@ class InnerRegressor(RegressorMixin, InnerEstimator):
         ``offset`` is added to each row's linear predictor: for counts, the log of the time at risk.
         The other arguments are as in :meth:`riskbook.InnerClassifier.fit`.
         """
-        vars(self).pop("network_", None)
+        self.__dict__.pop("network_", None)
         frame = self._learn_table(X)
         outcome, known = self._outcome(y, len(frame)), _offset(offset, len(frame))
         # The fit sees an outcome of a standard size, so that its units do not matter.

@@ -156,8 +156,8 @@ class Ridge:
         freedom = np.bincount(group, self.freedom.clip(1e-12))
         kind = self.kind[first]
         counted = freedom / (freedom + _POOLING)
-        typical = np.bincount(kind, squares / (freedom + _POOLING))[kind]
-        typical /= np.bincount(kind, counted)[kind] + _SCEPTICISM / _POOLING * (kind != MAIN)
+        support = np.bincount(kind, counted)[kind] + _SCEPTICISM / _POOLING * (kind != MAIN)
+        typical = np.bincount(kind, squares / (freedom + _POOLING))[kind] / support
         return ((squares + _POOLING * typical) / (freedom + _POOLING)).clip(*_VARIANCES)[group]
 
     def _step(self, move: Array) -> float:

@@ -56,7 +56,8 @@ def completed(tasks: Sequence[Task], address: str) -> Iterator[tuple[int, Any]]:
     with Client(address, set_as_default=False) as client:
         if not client.run(_admit, driver):
             print(f"Waiting for a worker to join {address}.", file=sys.stderr)
-        waiting, running = enumerate(tasks), {}
+        waiting = enumerate(tasks)
+        running: dict[Any, int] = {}
         finished = as_completed(loop=client.loop)
         while True:
             # A short queue keeps the workers busy without parking all the data on the scheduler.

@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextvars import ContextVar
 from itertools import islice
 from typing import Any
@@ -44,7 +44,8 @@ def completed(tasks: Sequence[Task], jobs: int) -> Iterator[tuple[int, Any]]:
         initargs=(os.getpid(),),
         env={f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES},
     )
-    waiting, running = enumerate(tasks), {}
+    waiting = enumerate(tasks)
+    running: dict[Future[Any], int] = {}
     try:
         while True:
             for position, task in islice(waiting, 2 * jobs - len(running)):

@@ -26,14 +26,18 @@ class TableEstimator(BaseEstimator):
         frame = as_frame(X)
         self.schema_ = Schema.learn(frame)
         self.n_features_in_ = frame.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if isinstance(X, pd.DataFrame):
             self.feature_names_in_ = np.array(self.schema_.names, dtype=object)
         return frame
 
     def _read_table(self, X: Any) -> pd.DataFrame:
-        """Return a later table under the training names: by name if both have names."""
+        """Return a table to predict for."""
         check_is_fitted(self)
+        return self._align_table(X)
+
+    def _align_table(self, X: Any) -> pd.DataFrame:
+        """Return a later table under the training names: by name if both have names."""
         frame = as_frame(X)
         if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
             return frame

@@ -144,7 +144,7 @@ def predict(model: Model, protocol: Protocol, split: int = 0, member: int = 0) -
     elif model.kind in ("INNER", "DNN"):
         stops = tuple(protocol.scaled(at) for at in model.scored_at)
         build = published_dnn if model.kind == "DNN" else partial(published_inner, "pain")
-        settings = model.changes | {"epochs": max(stops), "snapshots": stops}
+        settings: dict[str, Any] = model.changes | {"epochs": max(stops), "snapshots": stops}
         network = build(hidden=model.hidden, random_state=seed, **settings)
         # The epochs are fixed, so watching the test loss for Figure B2 cannot change the fit.
         watched = split == 0 and model.kind == "INNER" and not model.balanced
