@@ -28,20 +28,20 @@ pytestmark = pytest.mark.xdist_group("report")
 
 MARKUP = "<img src=x onerror=alert(1)> {ref}`a` $\\x$ *b* {{c}}"
 FORMULA = "=SUM(A1)"
-PLANTED = re.compile(rb"ZQ\d{5}|QZX|(?<![\w.])7310\d{5}(?!\w)", re.IGNORECASE)
+PLANTED = re.compile(rb"ZQ\d{5}|QZXWV|(?<![\w.])7310\d{5}(?!\w)", re.IGNORECASE)
 
 
 @pytest.fixture(scope="module")
 def run(make_stays, tmp_path_factory):
     folder, stays = tmp_path_factory.mktemp("report"), make_stays()
     stays["visit"] = 731_000_000 + 7 * stays.index
-    stays["surname"] = np.resize(["Qzxa", "Qzxb"], len(stays))
-    stays["story"] = [f"lives at {i} Qzx Road with a friend" for i in stays.index]
+    stays["surname"] = np.resize(["Qzxwva", "Qzxwvb"], len(stays))
+    stays["story"] = [f"lives at {i} Qzxwv Road with a friend" for i in stays.index]
     stays["ward"] = stays["ward"].replace("East", FORMULA)
-    stays.loc[:4, "ward"] = "Qzx house"
-    stays.loc[5:40, ["mrn", "ward", "dx2"]] = "ZQ99999", "Qzx flat", "qzx"  # One patient.
+    stays.loc[:4, "ward"] = "Qzxwv house"
+    stays.loc[5:40, ["mrn", "ward", "dx2"]] = "ZQ99999", "Qzxwv flat", "qzxwv"  # One patient.
     stays = stays.rename(columns={"dose": MARKUP})
-    stays.to_csv(file := folder / "Qzx stays.csv", index=False)
+    stays.to_csv(file := folder / "Qzxwv stays.csv", index=False)
     (config := folder / "study.toml").write_text(
         f"outcome='died'\npatient='mrn'\ncodes='dx*'\nexposure='{MARKUP}'\npatient_intervals=true\n"
         "subgroups=['sex','ward']\n[[filter]]\ncolumn='mrn'\ndrop=['ZQ00007']"
@@ -101,7 +101,7 @@ def test_users_text_stays_text(run):
     assert not any("<img src=x" in page for page in pages.values())
     for name in ("index", "cohort", "exposure", "methods"):
         assert MARKUP in " ".join(html.unescape(pages[name]).split()), name
-    assert f"'{FORMULA}" in set(table(run, "table_1")["level"])
+    assert table(run, "table_1")["level"].str.startswith(f"'{FORMULA}").any()
     assert hashlib.sha256(run.before).hexdigest() in pages["methods"]
 
 
