@@ -31,7 +31,7 @@ from riskbook.papers.claims import Claim, Verdict
 
 warnings.warn("war" + "ned")
 page.say(f"Size is {size * 111}; name is {page.literal(name)}.")
-page.verdict(Claim("inner", "Table 1", "It wins", "0.8", str(size), Verdict.AGREES), main=True)
+page.verdict(Claim("inner", "Table 1", "It wins", "0.8", str(size), Verdict.AGREES, main=True))
 
 # %% [markdown] tags=["exercise"]
 # **Exercise: sums.** Add.

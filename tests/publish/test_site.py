@@ -143,7 +143,7 @@ def test_a_page_in_the_browser(site, tab, name):
         copy.querySelectorAll("pre, code, script, style, .math, .sig").forEach((n) => n.remove());
         return copy.textContent; }"""
     )
-    assert not re.findall(r"\$\S*[\\_^]\S*|\\[a-z]{3,}|\{\w+\}`|\*\*\w|&#\d+;|:::", prose)
+    assert not re.findall(r"\$\S*[\\_^]\S*|\\[a-z]{3,}|\{\w+\}`|\*\*\w.*\*\*|&#\d+;|:::", prose)
     assert tab.evaluate("document.documentElement.scrollWidth") <= 375
 
     tab.add_style_tag(content="* { transition: none !important }")

@@ -130,21 +130,10 @@ def synthetic() -> None:
     )
 
 
-def verdict(claim: Claim, *, main: bool = False, criterion: str = "") -> None:
-    """Show a judged claim, and record it for the scorecard.
-
-    Parameters
-    ----------
-    claim
-        Its texts are inline Markdown.
-    main
-        Whether it is one of the paper's main claims, which the front page lists.
-    criterion
-        What the result had to be for the claim to hold.
-    """
+def verdict(claim: Claim) -> None:
+    """Show a judged claim, whose texts are inline Markdown, and record it for the scorecard."""
     check_exhibit(claim)
-    main, criterion = main or claim.main, criterion or claim.criterion
-    facts = {"Published": claim.published, "Ours": claim.ours, "Criterion": criterion}
+    facts = {"Published": claim.published, "Ours": claim.ours, "Criterion": claim.criterion}
     lines = "".join(
         f'<span style="opacity:.8">{name}</span><span>{inline(text)}</span>'
         for name, text in facts.items()
@@ -156,7 +145,7 @@ def verdict(claim: Claim, *, main: bool = False, criterion: str = "") -> None:
         f"<strong>{inline(claim.claim)}</strong>"
         '<div style="display:grid;grid-template-columns:auto 1fr;gap:0 1em;margin-top:.3em">'
         f"{lines}</div></aside>",
-        claim={**asdict(claim), "main": main, "criterion": criterion, "anchor": anchor(claim)},
+        claim={**asdict(claim), "anchor": anchor(claim)},
     )
 
 
