@@ -56,9 +56,7 @@ def patients(n: int, rng: np.random.Generator) -> pd.DataFrame:
             "systolic": (128 + 6 * years + 4 * weight + noise(14)).round(),
             "creatinine": np.exp(0.15 * frailty - 0.18 * female + noise(0.22)).round(2),
             "haemoglobin": (14.3 - 1.2 * female - 0.5 * frailty + noise(1.2)).round(1),
-            "mood_score": rng.binomial(
-                27, expit(-1.5 + 0.8 * distress + 0.15 * frailty)
-            ),
+            "mood_score": rng.binomial(27, expit(-1.5 + 0.8 * distress + 0.15 * frailty)),
             "sleep_hours": np.clip(6.9 - 0.5 * distress + noise(), 3, 11).round(1),
             "comorbidities": rng.poisson(np.exp(0.3 + 0.55 * frailty)),
             "female": female,

@@ -191,6 +191,27 @@ def test_copies_of_a_patient_are_no_further_evidence():
     assert rms(grouped - once) < rms(naive - once) / 4
 
 
+def test_later_fits_name_no_new_variables(monkeypatch):
+    """TensorFlow never frees what it keeps for a variable's name, so new names leak memory."""
+    from riskbook.networks.backend import keras
+
+    X, y, *_ = patients(100)
+    model = rb.InnerClassifier("pain", hidden=(2,), recipe=Recipe(optimizer="adam", epochs=1))
+    model.fit(X, y)
+    names, create = [], keras.Variable.__init__
+
+    def spy(variable, *args, **kwargs):
+        create(variable, *args, **kwargs)
+        names[-1].add(variable.path)
+
+    monkeypatch.setattr(keras.Variable.__mro__[1], "__init__", spy)
+    for _ in range(2):
+        names.append(set())
+        model.fit(X, y)
+    assert len(names[0]) > 20
+    assert names[0] == names[1]
+
+
 def test_a_snapshot_is_the_shorter_run():
     X, y, *_ = patients(500)
     quick = {"hidden": (), "raw_inputs": False, "learning_rate": 0.05}

@@ -18,6 +18,10 @@ from numpy.typing import NDArray
 
 from riskbook.networks.backend import keras, tf
 
+# TensorFlow keeps a kernel for every variable name that it has seen, so Keras's numbered names
+# (adam_1, adam_2, ...) would leak about a megabyte a fit.
+OPTIMIZER_NAME = "optimizer"
+
 _KEPT = 16
 _BLOCK_ROWS = 8192
 _BLOCK_VALUES = 2**19  # a block stays in the processor's cache
@@ -132,7 +136,9 @@ def borrowed(model: Any, optimizer: Any, loss: Any, batch_size: int, x: Any) -> 
     width = int(sum(map(np.prod, shapes)))
     twin = twin or Twin(model, optimizer, loss, batch_size, width)
     if not optimizer.built:
+        name, optimizer.name = optimizer.name, OPTIMIZER_NAME
         optimizer.build(model.trainable_variables)
+        optimizer.name = name
     pairs = list(zip(model.weights, twin.model.weights, strict=True))
     for own, lent in pairs:
         lent.assign(own.value)

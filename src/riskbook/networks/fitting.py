@@ -30,6 +30,7 @@ def fit_recipe(
     """Train the towers once, exactly as the recipe says. ``held`` are the validation rows."""
     from riskbook.networks.assembly import Assembly
     from riskbook.networks.backend import keras
+    from riskbook.networks.compiled import OPTIMIZER_NAME
     from riskbook.networks.training import train
 
     if recipe.stopping and held is None:
@@ -43,7 +44,8 @@ def fit_recipe(
     start = Network.of_towers(towers, n_inputs + has_offset, sample.exposures)
     assembly = Assembly(start, sample.family, recipe, seed, n_inputs if has_offset else None)
     rate = {} if recipe.learning_rate is None else {"learning_rate": recipe.learning_rate}
-    optimizer = type(keras.optimizers.get(recipe.optimizer))(**rate, **recipe.optimizer_options)
+    config = {"name": OPTIMIZER_NAME, **rate, **recipe.optimizer_options}
+    optimizer = keras.optimizers.get({"class_name": recipe.optimizer, "config": config})
     training = train(
         assembly.model,
         optimizer,
