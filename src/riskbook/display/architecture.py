@@ -114,9 +114,12 @@ def _positions(layers: list[Box]) -> dict[int, tuple[float, int]]:
             for index in members[row]
             if layers[index].sources
         }
-        inputs = [index for index in members[row] if index not in wanted]
-        edge = max([*wanted.values(), *passing], default=-1)
-        wanted |= {index: edge + 1 + count for count, index in enumerate(inputs)}
+        for index in [index for index in members[row] if index not in wanted]:
+            # An input enters on the side of the box that it will meet, so that no arrows cross.
+            taken = [*wanted.values(), *passing] or [-1.0]
+            met = [s for box in layers if index in box.sources for s in box.sources if s in wanted]
+            left = met and wanted[met[0]] < np.mean(taken)
+            wanted[index] = min(taken) - 1 if left else max(taken) + 1
         order = sorted(wanted, key=wanted.__getitem__)
         placed: list[float] = []
         for index in order:
