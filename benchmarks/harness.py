@@ -1,5 +1,6 @@
 """What the benchmarks share: a stopwatch, and the page that each one writes."""
 
+import contextlib
 import os
 import platform
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import psutil
 from threadpoolctl import threadpool_limits
 
 RESULTS = Path(__file__).with_name("results")
@@ -34,6 +36,24 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> Timing:
             result = work()
             timings.append(Timing(time.process_time() - cpu, time.perf_counter() - wall, result))
     return min(timings, key=lambda timing: timing.cpu)
+
+
+def watch(*arguments: str | Path) -> dict[str, float]:
+    """Run a riskbook command, and watch the time and memory of all its processes together."""
+    start, peak, cpu = time.perf_counter(), 0, {}
+    with psutil.Popen([sys.executable, "-m", "riskbook", *arguments]) as command:
+        while command.poll() is None:
+            memory = 0
+            with contextlib.suppress(psutil.NoSuchProcess):
+                for process in [command, *command.children(recursive=True)]:
+                    memory += process.memory_info().rss
+                    cpu[process.pid] = sum(process.cpu_times()[:2])
+            peak = max(peak, memory)
+            time.sleep(0.5)
+    if command.returncode:
+        sys.exit(f"riskbook {arguments[0]} failed.")
+    seconds = time.perf_counter() - start
+    return {"Clock, s": seconds, "CPU, s": sum(cpu.values()), "Peak memory, GB": peak / 1e9}
 
 
 def write(topic: str, title: str, *parts: str | pd.DataFrame, command: str | None = None) -> None:

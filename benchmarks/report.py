@@ -7,18 +7,13 @@ again, and memory to match. The study files in ``examples/`` say where to get th
 """
 
 import argparse
-import contextlib
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
-from benchmarks.harness import write
+from benchmarks.harness import watch, write
 from riskbook.display.report import interval
 from riskbook.study.predict import predict_file
 
@@ -26,28 +21,11 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def measure(file: Path, study: str, out: Path, jobs: int | None) -> dict[str, float]:
-    """Run the command, and watch the CPU time and the memory of all its processes together."""
+    """Run the command, and return its cost."""
     options = ["--config", str(EXAMPLES / f"{study}.toml"), "--out", str(out)]
     options += ["--jobs", str(jobs)] if jobs else []
-    start, peak, cpu = time.perf_counter(), 0, {}
-    with subprocess.Popen([sys.executable, "-m", "riskbook", "report", file, *options]) as command:
-        parent = psutil.Process(command.pid)
-        while command.poll() is None:
-            memory = 0
-            with contextlib.suppress(psutil.NoSuchProcess):
-                for process in [parent, *parent.children(recursive=True)]:
-                    memory += process.memory_info().rss
-                    cpu[process.pid] = sum(process.cpu_times()[:2])
-            peak = max(peak, memory)
-            time.sleep(0.2)
-    if command.returncode:
-        sys.exit(f"The report on {file} failed.")
-    return {
-        "Rows": int(table(out, "flow")["rows"].iloc[0]),
-        "Clock, s": time.perf_counter() - start,
-        "CPU, s": sum(cpu.values()),
-        "Peak memory, GB": peak / 1e9,
-    }
+    cost = watch("report", file, *options)
+    return {"Rows": int(table(out, "flow")["rows"].iloc[0])} | cost
 
 
 def table(out: Path, name: str) -> pd.DataFrame:
