@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pandas as pd
 import psutil
 import pytest
 
+import riskbook as rb
 from riskbook.networks.inner import InnerClassifier
 from riskbook.resampling import fingerprint
 from riskbook.resampling.fingerprint import task_keys
@@ -52,6 +54,12 @@ def test_the_numbers_do_not_depend_on_workers_or_order_and_no_port_opens():
     assert set(psutil.Process().net_connections("inet")) <= before
     serial = run([partial(fit, seed) for seed in (2, 1, 0)], jobs=1)
     np.testing.assert_array_equal(np.concatenate(parallel), np.concatenate(serial[::-1]))
+
+
+def test_a_notebook_task_can_call_the_public_names_in_a_worker():
+    source = "import riskbook as rb\ndef task(): return callable(rb.explain), rb.local_fdr.__name__"
+    assert run([cell(source)["task"]], jobs=2) == [(True, "local_fdr")]
+    assert pickle.loads(pickle.dumps(importlib.import_module("riskbook.explain"))) is rb.explain
 
 
 def test_results_are_reused_and_a_damaged_one_is_recomputed(tmp_path, monkeypatch):

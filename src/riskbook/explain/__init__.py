@@ -5,6 +5,7 @@ Calling this package, as in ``rb.explain(model, X)``, calls
 """
 
 import sys
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -14,6 +15,10 @@ class _CallablePackage(ModuleType):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.__wrapped__(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lets a task that calls ``rb.explain`` be sent to a worker."""
+        return import_module, (self.__name__,)
 
     @property
     def __wrapped__(self) -> Any:

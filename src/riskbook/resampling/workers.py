@@ -18,7 +18,11 @@ Task = Callable[[], Any]
 
 IN_TASK = ContextVar("in_task", default=False)
 
-_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+_ENVIRONMENT = {
+    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")},
+    # Otherwise loky takes the loading of TensorFlow for a leak, and restarts the worker.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "3e9",
+}
 _IDLE_SECONDS = 600  # a new worker spends seconds importing TensorFlow
 
 
@@ -42,7 +46,7 @@ def completed(tasks: Sequence[Task], jobs: int) -> Iterator[tuple[int, Any]]:
         timeout=_IDLE_SECONDS,
         initializer=_follow_parent,
         initargs=(os.getpid(),),
-        env={f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES},
+        env=_ENVIRONMENT,
     )
     waiting = enumerate(tasks)
     running: dict[Future[Any], int] = {}
