@@ -2,20 +2,17 @@
 
     python -m benchmarks.report DIABETES NHDS
 
-About 5 CPU minutes. ``--tenfold`` adds ten times the diabetes rows, which takes several times that
-again, and memory to match. The study files in ``examples/`` say where to get the data.
+About 5 CPU minutes. The study files in ``examples/`` say where to get the data.
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from benchmarks.harness import watch, write
 from riskbook.display.report import interval
-from riskbook.study.predict import predict_file
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -30,19 +27,6 @@ def measure(file: Path, study: str, out: Path, jobs: int | None) -> dict[str, fl
 
 def table(out: Path, name: str) -> pd.DataFrame:
     return pd.read_csv(out / "html" / "tables" / f"{name}.csv")
-
-
-def tenfold(stays: pd.DataFrame, risk: np.ndarray) -> pd.DataFrame:
-    """Copy each patient ten times, drawing new outcomes so that no model can memorise a copy."""
-    rng = np.random.default_rng(0)
-    return pd.concat(
-        stays.assign(
-            encounter_id=stays["encounter_id"] + str(copy),
-            patient_nbr=stays["patient_nbr"] + str(copy),
-            readmitted=np.where(rng.random(len(stays)) < risk, "<30", "NO"),
-        )
-        for copy in range(10)
-    )
 
 
 def findings(title: str, out: Path) -> list[str | pd.DataFrame]:
@@ -78,7 +62,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("diabetes", type=Path)
     parser.add_argument("nhds", type=Path)
-    parser.add_argument("--tenfold", action="store_true")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--out", type=Path, help="keep the reports in this folder")
     given = parser.parse_args()
@@ -92,11 +75,6 @@ def main() -> None:
             "Diabetes, a tenth": measure(file, "diabetes", folder / "tenth", given.jobs),
             "Diabetes": measure(given.diabetes, "diabetes", folder / "diabetes", given.jobs),
         }
-        if given.tenfold:
-            model = folder / "diabetes" / "models" / "network.riskbook"
-            predict_file(model, given.diabetes, risks := Path(scratch, "risks.csv"))
-            tenfold(stays, pd.read_csv(risks)["risk"].to_numpy()).to_csv(file, index=False)
-            costs["Diabetes, ten times"] = measure(file, "diabetes", folder / "tenfold", given.jobs)
         write(
             "report",
             "Reports on public cohorts",
@@ -108,7 +86,7 @@ def main() -> None:
             pd.DataFrame([{"Cohort": name} | cost for name, cost in costs.items()]),
             *findings("Diabetes, readmission within 30 days", folder / "diabetes"),
             *findings("NHDS 2010, death in hospital among adults", folder / "nhds"),
-            command="python -m benchmarks.report DIABETES NHDS" + " --tenfold" * given.tenfold,
+            command="python -m benchmarks.report DIABETES NHDS",
         )
 
 
