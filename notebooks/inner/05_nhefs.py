@@ -27,7 +27,7 @@ from riskbook.cohorts.public import nhefs
 from riskbook.display import page, theme
 from riskbook.display.evaluation import plot_calibration
 from riskbook.evaluate.baselines import LogisticBaseline
-from riskbook.evaluate.calibration import calibration_curve
+from riskbook.evaluate.calibration import calibration, calibration_curve
 from riskbook.evaluate.comparison import over_splits
 from riskbook.evaluate.metrics import auc, brier
 from riskbook.networks.inner import InnerClassifier
@@ -65,15 +65,22 @@ page.say(
 
 
 # %%
-def try_recipe(model):
+def try_recipe(train, test):
+    model = published_inner("cigarettes", epochs=n_epochs, random_state=seed)
     try:
-        model.fit(X, y)
-    except FloatingPointError as error:
-        return f"It fails. {error}"
-    return f"It runs to the end, with an AUC of {auc(y, model.risk(X)):.2f} on its training rows."
+        model.fit(X.iloc[train], y[train])
+    except FloatingPointError:  # the loss has become infinite
+        return np.nan
+    return auc(y[test], model.risk(X.iloc[test]))
 
 
-page.say(once(try_recipe, model=published_inner("cigarettes", epochs=n_epochs, random_state=seed)))
+raw = pd.Series(run(partial(try_recipe, *split) for split in folds(y, 5, derive(seed, 0))))
+
+# %% tags=["remove-input"]
+page.say(
+    f"Of five fits, each to four fifths of the patients, {raw.isna().sum()} diverged."
+    + f" Those that finished reach a mean test AUC of {raw.mean():.2f}." * bool(raw.notna().any())
+)
 
 # %% [markdown]
 # For the rest of this chapter we change one thing in it, and standardise the inputs.
@@ -126,15 +133,13 @@ fig, ax = theme.subplots(height=3.8, width=5)
 first_round = np.concatenate(outcomes[:5])
 curves = {n: calibration_curve(first_round, np.concatenate(r[:5])) for n, r in risks.items()}
 plot_calibration(ax, curves)
-misses = {
-    name: np.abs(np.concatenate(found[:5]).mean() - first_round.mean())
-    for name, found in risks.items()
-}
-worst = max(misses, key=misses.get)
+slopes = {n: calibration(first_round, np.concatenate(r[:5])) for n, r in risks.items()}
+slopes = {name: table.loc["slope", "estimate"] for name, table in slopes.items()}
+worst = min(slopes, key=slopes.get)
 page.figure(
     fig,
-    "Calibration in the first round of cross-validation. The mean risk is furthest from the death "
-    f"rate for “{worst}”, by {100 * misses[worst]:.1f} percentage points.",
+    "Calibration in the first round of cross-validation. A calibration slope below 1 means that "
+    f"the risks are too extreme; the lowest is {slopes[worst]:.2f}, for “{worst}”.",
     "Observed death rate against predicted risk for the four models, with the diagonal.",
 )
 
@@ -142,7 +147,7 @@ page.figure(
 def finding(name, other):
     lead = over_splits(aucs[name] - aucs[other], test_size=0.2)
     word = "better than" if lead["lower"] > 0 else "worse than" if lead["upper"] < 0 else ""
-    return f"{word or 'no differently, within chance, from'} {other.lower()} regression"
+    return f"{word or 'about as well as'} {other.lower()} regression"
 
 
 page.say(
