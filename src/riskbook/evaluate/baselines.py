@@ -110,6 +110,8 @@ class BoostingBaseline(TableClassifier):
     max_leaves : int
         The size of each tree.
     learning_rate : float
+        Up to 100,000 rows. Beyond that it grows with their square root, up to fourfold, because
+        more rows would otherwise call for more rounds, and time would outgrow the rows.
     pos_label : optional
         The event; by default the second class.
     random_state : int, optional
@@ -148,7 +150,7 @@ class BoostingBaseline(TableClassifier):
         train, test = holdout(event, 0.2, seed, groups)
         trees = HistGradientBoostingClassifier(
             max_leaf_nodes=self.max_leaves,
-            learning_rate=self.learning_rate,
+            learning_rate=self.learning_rate * np.clip(len(event) / 100_000, 1, 16) ** 0.5,
             l2_regularization=10.0,
             max_iter=1000,
             early_stopping=True,
