@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from riskbook.cli import app
 from riskbook.study.options import load_study
+from riskbook.study.rows import as_dates
 
 
 @pytest.mark.parametrize(
@@ -198,3 +199,31 @@ def test_check_shows_columns_and_rows_but_no_identifier(stays, tmp_path):
     assert f"1,500 rows used: 600 patients, {stays['died'].sum()} events" in lines
     assert "ZQ" not in result.output
     assert (result.exit_code, "--drop after" in result.output) == (1, True)
+
+
+def test_a_header_in_capitals_gives_the_same_cohort(stays, cohort_of):
+    options = {"outcome": "died=1", "exposure": "dose", "filter": [{"column": "age", "min": 40}]}
+    clean = cohort_of(stays, drop=["ward"], **options)
+    loud = cohort_of(stays.rename(columns=str.upper), drop=["ward"], **options)
+    pd.testing.assert_frame_equal(
+        loud.X.rename(columns=str.lower), clean.X.rename(columns=str.lower)
+    )
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y"])
+def test_dates_are_read_in_any_spelling_that_is_not_ambiguous(form):
+    dates = pd.Series(pd.to_datetime(["2024-02-01", None, "2024-01-31"]), name="admitted")
+    found = as_dates(dates.dt.strftime(form), None)
+    pd.testing.assert_series_equal(found, dates, check_dtype=False)
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["01/02/2024", "03/03/2024"], "may come first"),
+        (["13/02/2024", "02/13/2024"], "not a date"),
+    ],
+)
+def test_dates_that_could_be_read_two_ways_are_refused(texts, message):
+    with pytest.raises(ValueError, match=message):
+        as_dates(pd.Series(texts, name="admitted"), None)

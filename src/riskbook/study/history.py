@@ -48,6 +48,7 @@ def recent_diagnoses(
 
 def _read(spec: Diagnoses, patient: str, date_format: str | None) -> pd.DataFrame:
     cells = read_cells(spec.file, spec.encoding, spec.sheet)
+    cells = cells.spelled_as([patient, spec.code, spec.date, spec.icd_version])
     names = list(cells.frame.columns)
     patient, code, date = (find_column(name, names) for name in (patient, spec.code, spec.date))
     others = [name for name in names if name not in (code, date)]

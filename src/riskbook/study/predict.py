@@ -83,7 +83,7 @@ def _for_study(
     if diagnoses and not options["diagnoses"]:
         raise ValueError("This model reads no long table of diagnoses. Leave out --diagnoses.")
     table = _read(
-        cells,
+        cells.spelled_as([options["patient"], (options["diagnoses"] or {}).get("index_date")]),
         model.features,
         codes=model.code_columns,
         **{key: options[key] for key in ("icd_version", "missing", "replace", "decimal")},
@@ -123,12 +123,10 @@ def _for_estimator(
 
 def _read(cells: Cells, features: Features, codes: tuple[str, ...] = (), **options: Any) -> Any:
     """Read the model's columns as they were in training, and leave all others as text."""
+    cells = cells.spelled_as([*features.levels, *codes, options.get("icd_version")])
     names = list(cells.frame.columns)
     if lacking := [name for name in (*features.levels, *codes) if name not in names]:
-        raise ValueError(
-            f"The model needs columns that the file lacks: {quoted(lacking, 10)}. Name them "
-            "exactly so, capitals included."
-        )
+        raise ValueError(f"The model needs columns that the file lacks: {quoted(lacking, 10)}.")
     for option in ("missing", "replace"):  # A new file need not have the outcome, for example.
         given = options.get(option) or {}
         options[option] = {key: given[key] for key in given if selected(key, names)}

@@ -98,18 +98,33 @@ def read_events(
     return happened, known
 
 
+_DATE_FORMATS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d%b%Y", "%b %d, %Y"),
+    *(mark.join(order) for mark in "/.-" for order in (("%d", "%m", "%Y"), ("%m", "%d", "%Y"))),
+)
+
+
 def as_dates(column: pd.Series, date_format: str | None) -> pd.Series:
-    """Return a column as dates. Other forms than 2024-01-31 need their format: none is guessed."""
+    """Return a column as dates, by its format or else by the only reading that fits every row."""
     if types.is_datetime64_any_dtype(column):
         return column.dt.tz_localize(None)
     texts = column.map(as_text, na_action="ignore").astype("str")
-    dates = pd.to_datetime(texts, format=date_format or "%Y-%m-%d", errors="coerce")
-    if (wrong := dates.isna() & column.notna()).any():
+    distinct = pd.Index(texts.dropna().unique())
+    forms = [date_format] if date_format else _DATE_FORMATS
+    readings = {form: pd.to_datetime(distinct, format=form, errors="coerce") for form in forms}
+    best = min(readings, key=lambda form: readings[form].isna().sum())
+    if readings[best].hasnans:
         raise ValueError(
-            f"Column {column.name!r} holds {quoted(texts[wrong].unique(), 3)}, which is not a date "
-            f"of the form {date_format or '2024-01-31'}. Set date_format, as in '%d/%m/%Y'."
+            f"Column {column.name!r} holds {quoted(distinct[readings[best].isna()], 3)}, which is "
+            f"not a date of the form {best}. Correct it, or set date_format, as in '%d/%m/%Y'."
         )
-    return dates
+    for form, other in readings.items():
+        if not other.hasnans and not other.equals(readings[best]):
+            raise ValueError(
+                f"Column {column.name!r} holds {quoted(distinct[other != readings[best]], 3)}, "
+                f"where the day or month may come first. Set date_format to {best!r} or {form!r}."
+            )
+    return pd.to_datetime(texts, format=best)
 
 
 def _comparable(column: pd.Series, bound: Any, date_format: str | None) -> tuple[pd.Series, Any]:

@@ -11,7 +11,7 @@ from riskbook.study import columns, rows
 from riskbook.study.options import Study
 from riskbook.tabular.codes import is_code, normalise_code
 from riskbook.tabular.files import read_cells
-from riskbook.tabular.reading import interpret_cells, match_columns
+from riskbook.tabular.reading import interpret_cells, match_columns, selected
 from riskbook.tabular.schema import find_column
 
 
@@ -40,6 +40,7 @@ class Source:
 def read_source(study: Study) -> Source:
     """Read the file. A column that is dropped is left as text, so it cannot be an error."""
     cells = read_cells(study.file, study.encoding, study.sheet, study.header_row)
+    cells = cells.spelled_as(_named_columns(study))
     names = list(cells.frame.columns)
     outcome, event = rows.outcome_of(study, names)
     kept, dropped = _chosen(study.keep, names, "keep"), _chosen(study.drop, names, "drop")
@@ -96,7 +97,17 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _named_columns(study: Study) -> list[object]:
+    """The columns that the options name outright, and not by a pattern."""
+    return [
+        *(study.outcome, study.outcome.partition("=")[0].strip(), study.exposure, study.patient),
+        *(study.split.column, study.icd_version, study.diagnoses and study.diagnoses.index_date),
+        *(rule.column for rule in study.filter),
+        *study.reference,
+    ]
+
+
 def _chosen(patterns: tuple[str, ...], names: list[str], option: str) -> set[str]:
-    codes = {pattern for pattern in patterns if pattern not in names and is_code(pattern)}
+    codes = {pattern for pattern in patterns if is_code(pattern) and not selected(pattern, names)}
     found = match_columns([pattern for pattern in patterns if pattern not in codes], names, option)
     return {*found, *map(normalise_code, codes)}

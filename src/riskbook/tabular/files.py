@@ -5,7 +5,7 @@ import lzma
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -43,6 +43,15 @@ class Cells:
     frame: pd.DataFrame
     delimiter: str | None = None
     labels: dict[str, dict[Any, str]] = field(default_factory=dict)
+
+    def spelled_as(self, wanted: Iterable[object]) -> "Cells":
+        """Give a wanted name to the one column that differs from it in letter case alone."""
+        names = list(self.frame.columns)
+        count = Counter(name.casefold() for name in names)
+        spelling = {name.casefold(): name for name in wanted if isinstance(name, str)}
+        new = {n: spelling.get(n.casefold(), n) if count[n.casefold()] == 1 else n for n in names}
+        labels = {new.get(name, name): levels for name, levels in self.labels.items()}
+        return Cells(self.frame.rename(columns=new), self.delimiter, labels)
 
 
 def read_cells(

@@ -83,8 +83,10 @@ def read_table(
 
 
 def selected(pattern: str, names: Collection[str]) -> list[str]:
-    """Return the column of this name, or else those that fit it as a pattern."""
-    return [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
+    """Return the column of this name, or else those that fit it as a pattern, in any case."""
+    if pattern in names:
+        return [pattern]
+    return [name for name in names if fnmatchcase(name.casefold(), pattern.casefold())]
 
 
 def match_columns(patterns: str | Iterable[str], names: Collection[str], option: str) -> list[str]:
