@@ -111,7 +111,7 @@ right.set(xlabel="Age (years)", ylabel="Risk of opioid use", title="Fitted risk"
 right.legend()
 page.figure(
     fig,
-    "Each hidden unit is a line with one bend; together they make a hump. The network's risk is off "
+    "Each hidden unit is a line with one bend; their sum makes a hump. The network's risk is off "
     f"by {errors['16 hidden units']:.3f} on average, and logistic regression's by "
     f"{errors['Logistic regression']:.3f}.",
     "Left: sixteen bent lines against age. Right: the true hump of risk, with both fitted curves.",
