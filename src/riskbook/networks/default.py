@@ -19,7 +19,7 @@ from riskbook.networks.direct import fit_direct
 from riskbook.networks.fitting import Fit, fit_recipe
 from riskbook.networks.network import Array, Branch, Network, Tower, average
 from riskbook.networks.recipe import Recipe
-from riskbook.networks.ridge import FREE, Ridge
+from riskbook.networks.ridge import Ridge
 from riskbook.networks.sample import Sample
 from riskbook.resampling.seeds import derive
 from riskbook.resampling.splits import folds
@@ -128,8 +128,7 @@ def _blend(members: Sequence[_Member]) -> tuple[Array, float]:
     changes = np.vstack([member.changes for member in members]) * multipliers
     design, k, family = np.hstack([changes, multipliers]), changes.shape[1], members[0].held.family
     mean = family.mean(offset)
-    excess = weight @ (y - mean) ** 2 / (weight @ family.variance(mean))
-    weight = weight / np.clip(excess, *family.dispersions)
+    weight = weight / family.dispersion(y, mean, weight)
 
     def loss(shares: Array) -> tuple[float, Array]:
         predictor = offset + design @ shares
@@ -149,10 +148,7 @@ def _blend(members: Sequence[_Member]) -> tuple[Array, float]:
 
 def _recentred(network: Network, sample: Sample) -> Network:
     """Refit the mean intercept and the mean slopes."""
-    k = len(network.constant)
     rest = replace(sample, offset=sample.offset + network.predictor(sample.matrix))
-    ridge = Ridge(
-        rest, sample.multipliers, np.arange(k), np.full(k, FREE), np.ones(k), np.zeros(k), 1.0
-    )
+    ridge = Ridge.of_means(rest, penalty=1.0)
     ridge.fit(tolerance=1e-3, rounds=0)
     return network.shifted(ridge.beta)

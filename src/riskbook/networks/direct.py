@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from riskbook.networks.network import Array, Network, Term, Terms
-from riskbook.networks.ridge import FREE, MAIN, Ridge
+from riskbook.networks.ridge import MAIN, Ridge
 from riskbook.networks.sample import Sample
 from riskbook.networks.search import Search, evaluate, ramp
 
@@ -74,9 +74,7 @@ class _Path:
     def __init__(self, sample: Sample, penalty: float) -> None:
         self.sample, self.multipliers = sample, sample.multipliers
         self.pieces: list[_Piece] = []
-        k = self.multipliers.shape[1]
-        priors = np.arange(k), np.full(k, FREE), np.ones(k)
-        self.ridge = Ridge(sample, self.multipliers, *priors, np.zeros(k), penalty)
+        self.ridge = Ridge.of_means(sample, penalty)
 
     def add_linear(self, columns: Array, coefficients: Sequence[int]) -> None:
         terms: list[Term] = [((int(j), 1.0, 0.0, -np.inf, np.inf),) for j in columns]

@@ -39,6 +39,11 @@ class Family:
         """Return each row's negative log likelihood, up to a constant."""
         return self.cumulant(predictor) - y * predictor
 
+    def dispersion(self, y: Array, mean: Array, weight: Array) -> float:
+        """Return the factor by which the outcomes vary more than ``variance`` says."""
+        excess = weight @ (y - mean) ** 2 / max(weight @ self.variance(mean), 1e-300)
+        return float(np.clip(excess, *self.dispersions))
+
 
 def _exp(predictor: Array) -> Array:
     return np.exp(np.minimum(predictor, 500))

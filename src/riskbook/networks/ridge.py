@@ -55,6 +55,13 @@ class Ridge:
     beta: Array
     penalty: float
 
+    @classmethod
+    def of_means(cls, sample: Sample, penalty: float) -> Ridge:
+        """Return the unfitted model with one intercept, and one slope for each exposure."""
+        k = 1 + len(sample.exposures)
+        priors = np.arange(k), np.full(k, FREE), np.ones(k)
+        return cls(sample, sample.multipliers, *priors, np.zeros(k), penalty)
+
     def fit(self, tolerance: float, rounds: int = 6) -> None:
         """Step until the log likelihood gains less than ``tolerance``.
 
@@ -182,8 +189,9 @@ class Ridge:
         self.predictor = sample.offset + self.design @ self.beta.astype(self.design.dtype)
         mean = sample.family.mean(self.predictor)
         variance, error = sample.family.variance(mean), sample.y - mean
-        excess = sample.weight @ error**2 / max(sample.weight @ variance, 1e-300)
-        self.dispersion = np.clip(excess, *sample.family.dispersions) if self.penalty else 1.0
+        self.dispersion = (
+            sample.family.dispersion(sample.y, mean, sample.weight) if self.penalty else 1.0
+        )
         self.residual = sample.weight * error / self.dispersion
         self.curvature = sample.weight * variance / self.dispersion
 
