@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
+from sklearn.model_selection import KFold
 
+from riskbook.lasso import selection
 from riskbook.lasso.group_path import group_path
 from riskbook.lasso.lasso_path import lasso_path
 from riskbook.lasso.matrix import Matrix, Vector
@@ -128,3 +130,21 @@ def test_matrix_products_equal_the_dense_ones(seed, n, shares):
     np.testing.assert_allclose(matrix.correlate(w), X.T @ w, atol=1e-9)
     np.testing.assert_allclose(matrix.dot(b[0]), X @ b[0], atol=1e-9)
     np.testing.assert_allclose(matrix.take(rows).dot_each(b), b @ X[rows].T, atol=1e-9)
+
+
+@pytest.mark.parametrize("scoring", ["deviance", "auc"])
+def test_stopping_a_wide_path_early_changes_neither_choice(monkeypatch, scoring):
+    rng = np.random.default_rng(0)
+    X = rng.random((2500, 450)) < 0.05
+    y = (rng.logistic(size=len(X)) < X[:, :15].sum(axis=1) - 1.5).astype(float)
+    matrix = Matrix.of([Vector.of(column) for column in [np.ones(len(y)), *X.T]])
+    problem = matrix, np.eye(451)[:, 1:], y, list(KFold(3).split(X))
+
+    short, short_curve, _ = selection.cross_validate_lasso(*problem, scoring=scoring)
+    monkeypatch.setattr(selection, "_COSTLY_TERMS", np.inf)
+    whole, curve, _ = selection.cross_validate_lasso(*problem, scoring=scoring)
+
+    assert len(short.lambdas) < len(whole.lambdas)
+    assert short_curve.mean == pytest.approx(curve.mean[: len(short.lambdas)])
+    for rule in selection.RULES:
+        assert short_curve.choose(rule) == curve.choose(rule)

@@ -1,8 +1,10 @@
 """The logistic lasso along a path of penalties, with the conventions of R's glmnet."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 from scipy.special import logit
 
 from riskbook.lasso.matrix import Floats, Matrix
@@ -36,6 +38,16 @@ class LassoPath:
         above = np.minimum(below + 1, len(self.lambdas) - 1)
         return (1 - share) * self.coefficients[below] + share * self.coefficients[above]
 
+    def down_to(self, floor: float) -> "LassoPath":
+        """Return the path without the penalties below ``floor``."""
+        kept = self.lambdas >= floor
+        return replace(
+            self,
+            lambdas=self.lambdas[kept],
+            objectives=self.objectives[kept],
+            coefficients=self.coefficients[kept],
+        )
+
 
 def standardise(matrix: Matrix, transform: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the transform to features of mean 0 and variance 1, their means and their scales.
@@ -47,7 +59,7 @@ def standardise(matrix: Matrix, transform: Floats) -> tuple[Floats, Floats, Floa
     means = moments[0] @ transform
     centred = transform.copy()
     centred[0] = -moments[0, 1:] @ transform[1:]
-    variances = np.einsum("ij,ij->j", centred, moments @ centred)
+    variances = np.einsum("ij,ji->j", centred, sparse.csr_array(centred.T) @ moments)
     rounding = 1e-12 * (np.diag(moments) @ centred**2)
     scales = np.sqrt(np.where(variances > rounding, variances, 0))
     return centred / np.where(scales > 0, scales, np.inf), means, scales
@@ -60,6 +72,7 @@ def lasso_path(
     lambdas: Floats | None = None,
     tol: float = 1e-6,
     max_iter: int = 100,
+    until: Callable[[float, Floats], bool] | None = None,
 ) -> LassoPath:
     """Minimise ``mean(log(1 + exp(eta)) - y eta) + lambda * sum_j s_j |beta_j|`` for each lambda.
 
@@ -74,6 +87,8 @@ def lasso_path(
         less than 1e-5 more of the deviance, or 99.9% is explained.
     tol
         The largest violation of an optimality condition, on the standardised scale.
+    until
+        Is given each penalty and its coefficients, and ends the path there by returning True.
     """
     rows, width = len(y), transform.shape[1]
     standard, means, scales = standardise(matrix, transform)
@@ -85,17 +100,19 @@ def lasso_path(
         largest = np.abs(matrix.correlate(solver.residuals) @ standard).max(initial=0) / rows
         grid = np.geomspace(1, 0.01 if rows < width else 1e-4, 100) * max(largest, 1e-10)
 
-    betas, objectives, explained = [], [], 0.0
+    divisors = np.r_[1, np.where(scales > 0, scales, np.inf)]
+    models, objectives, explained = [], [], 0.0
     for step, penalty in enumerate(grid):
         solver.solve(penalty, min(tol, penalty / 100), max_iter)
-        betas.append(solver.beta)
+        coefficients = solver.beta / divisors
+        coefficients[0] -= coefficients[1:] @ means
+        models.append(coefficients)
         objectives.append(solver.objective(penalty))
         before, explained = explained, 1 - solver.loss / null_loss
         if lambdas is None and step >= 4 and (explained - before < 1e-5 or explained > 0.999):
             break
-
-    coefficients = np.array(betas) / np.r_[1, np.where(scales > 0, scales, np.inf)]
-    coefficients[:, 0] -= coefficients[:, 1:] @ means
+        if until and until(penalty, coefficients):
+            break
     return LassoPath(
-        grid[: len(betas)], np.array(objectives), coefficients, scales, solver.converged
+        grid[: len(models)], np.array(objectives), np.array(models), scales, solver.converged
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from riskbook.lasso.matrix import Floats, Integers, Matrix
 
 Folds = Sequence[tuple[Integers, Integers]]
 RULES = ("opt", "1se")
+_COSTLY_TERMS, _FALLS = 300, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,22 +78,63 @@ def cross_validate_lasso(
     The score is the AUC, or minus the mean deviance.
     As in R's ``cv.glmnet``, each fold standardises its own rows and, unless ``lambdas`` is given,
     follows its own grid, from which its coefficients are interpolated.
+
+    The end of a wide path takes nearly all the time and only overfits. So a fold stops once its
+    model has over 300 terms and its score has fallen at 8 penalties in a row, and the path on all
+    rows goes as far as every fold went.
     """
     folds = usable(folds, y)
-    path = lasso_path(matrix, transform, y, lambdas, tol, max_iter)
-    scores, converged = [], path.converged
+    parts, floor = [], 0.0
     for train, test in folds:
-        part = lasso_path(matrix.take(train), transform, y[train], lambdas, tol, max_iter)
-        coefficients = part.at(path.lambdas)
-        weights = coefficients[:, 1:] @ transform.T
-        weights[:, 0] += coefficients[:, 0]
-        events, others = (matrix.take(test[y[test] == k]).dot_each(weights) for k in (1, 0))
-        if scoring == "auc":
-            scores.append(_concordance(np.sort(events), np.sort(others)))
-        else:
-            scores.append(-deviance(np.hstack([events, -others])))
-        converged &= part.converged
+        held = _HeldOut(matrix, transform, y, test, scoring)
+        parts.append(
+            lasso_path(
+                matrix.take(train), transform, y[train], lambdas, tol, max_iter, held.is_past
+            )
+        )
+        floor = max(floor, held.stopped_at)
+    path = lasso_path(matrix, transform, y, lambdas, tol, max_iter, lambda at, _: at <= floor)
+    path = path.down_to(floor)
+    scores = [
+        _HeldOut(matrix, transform, y, test, scoring).scores(part.at(path.lambdas))
+        for part, (_, test) in zip(parts, folds, strict=True)
+    ]
+    converged = all(each.converged for each in [path, *parts])
     return path, Curve.of(scores, [len(test) for _, test in folds]), converged
+
+
+class _HeldOut:
+    """The test rows of one fold, which score its models and say when they have overfitted."""
+
+    def __init__(
+        self, matrix: Matrix, transform: Floats, y: Floats, rows: Integers, scoring: str
+    ) -> None:
+        self._matrix, self._transform, self._scoring = matrix, transform, scoring
+        self._rows = [rows[y[rows] == outcome] for outcome in (1, 0)]
+        self._seen: list[float] = []
+        self.stopped_at = 0.0
+
+    @cached_property
+    def _sides(self) -> list[Matrix]:
+        return [self._matrix.take(rows) for rows in self._rows]
+
+    def scores(self, coefficients: Floats) -> Floats:
+        """Return the score of each row of coefficients."""
+        weights = coefficients[:, 1:] @ self._transform.T
+        weights[:, 0] += coefficients[:, 0]
+        events, others = (side.dot_each(weights) for side in self._sides)
+        if self._scoring == "auc":
+            return _concordance(np.sort(events), np.sort(others))
+        return -deviance(np.hstack([events, -others]))
+
+    def is_past(self, penalty: float, coefficients: Floats) -> bool:
+        """Tell whether the path is costly by now, and its score has kept falling."""
+        if np.count_nonzero(coefficients) > _COSTLY_TERMS:
+            self._seen.append(self.scores(coefficients[None])[0])
+        falls = np.diff(self._seen[-_FALLS - 1 :]) < 0
+        if falls.sum() == _FALLS:
+            self.stopped_at = penalty
+        return self.stopped_at > 0
 
 
 @njit(cache=True)
