@@ -15,6 +15,7 @@ import psutil
 import pytest
 
 import riskbook as rb
+from riskbook.cohorts.covid import covid_cohort
 from riskbook.networks.inner import InnerClassifier
 from riskbook.resampling import fingerprint
 from riskbook.resampling.fingerprint import task_keys
@@ -34,6 +35,7 @@ def key(task, *args):
 
 FIT = """
 import numpy as np
+from riskbook.cohorts.covid import covid_cohort
 from riskbook.networks.inner import InnerClassifier
 def fit(seed):
     rng = np.random.default_rng(seed)
@@ -166,17 +168,22 @@ def test_arguments_and_library_versions_are_in_the_key(monkeypatch):
 
 @pytest.mark.parametrize(
     ("edited", "stale"),
-    [("networks/training.py", True), ("tabular/schema.py", True), ("display/theme.py", False)],
+    [
+        ("networks/training.py", True),
+        ("tabular/schema.py", True),
+        ("cohorts/covid_codes.toml", True),
+        ("display/theme.py", False),
+    ],
 )
 def test_the_key_follows_the_source_that_a_task_can_reach(monkeypatch, edited, stale):
-    before, read = key(print, InnerClassifier(0)), fingerprint._read
+    before, read = key(covid_cohort, InnerClassifier(0)), fingerprint._read
 
     def after_edit(path):
         digest, imports = read(path)
         return digest + "edited" * path.as_posix().endswith(edited), imports
 
     monkeypatch.setattr(fingerprint, "_read", after_edit)
-    assert (key(print, InnerClassifier(0)) != before) == stale
+    assert (key(covid_cohort, InnerClassifier(0)) != before) == stale
 
 
 def test_the_key_follows_a_users_own_modules(tmp_path, monkeypatch):
