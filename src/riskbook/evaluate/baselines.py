@@ -66,9 +66,8 @@ class LogisticBaseline(TableClassifier):
             self.penalty_ = float(self.penalty)
         else:
             raise ValueError(f"penalty is {self.penalty!r}. Use 'cv' or a number of 0 or more.")
-        fit = LogisticRegression(
-            C=1 / max(self.penalty_, _NO_PENALTY), solver="newton-cholesky", tol=1e-8
-        ).fit(matrix, event)
+        newton = LogisticRegression(solver="newton-cholesky", tol=1e-8)
+        fit = _penalised(newton, matrix, event, max(self.penalty_, _NO_PENALTY))
         self.coef_, self.intercept_ = fit.coef_[0], float(fit.intercept_[0])
         return self
 
@@ -82,6 +81,11 @@ class LogisticBaseline(TableClassifier):
         return self.encoded_log_odds(self.encoder_.transform(frame))
 
 
+def _penalised(model: Any, matrix: Any, event: Floats, penalty: float) -> Any:
+    """Set the penalty through the rows' weights: its own parameter differs between versions."""
+    return model.fit(matrix, event, sample_weight=np.full(len(event), 1 / penalty))
+
+
 def _best_penalty(matrix: Any, event: Floats, groups: Any, seed: int) -> float:
     """Weaken the penalty, from warm starts, until the held-out loss rises."""
     splits = [split for split in folds(event, 5, seed, groups) if np.ptp(event[split[0]])]
@@ -90,7 +94,7 @@ def _best_penalty(matrix: Any, event: Floats, groups: Any, seed: int) -> float:
     for penalty in _PENALTIES:
         loss = 0.0
         for model, (train, test) in zip(models, splits, strict=True):
-            model.set_params(C=1 / penalty).fit(matrix[train], event[train])
+            _penalised(model, matrix[train], event[train], penalty)
             log_odds = model.decision_function(matrix[test])
             loss += np.sum(np.logaddexp(0, log_odds) - event[test] * log_odds)
         if loss > least:
