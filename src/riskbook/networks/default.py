@@ -73,9 +73,7 @@ def fit_default(sample: Sample, towers: Sequence[Tower], penalty: float, seed: i
     gate = np.mean([member.gate for member in members])
     network = direct.scaled(1 + shares * gate)
     network += average([member.towers for member in members]).scaled(shares)
-    # The towers' changes are kept about their means, which the direct path already has right.
-    drift = (network.coefficients(sample.matrix) - direct.coefficients(sample.matrix)).mean(axis=0)
-    return Fit(_recentred(network.shifted(-drift), sample), pilot.history)
+    return Fit(_recentred(network, sample), pilot.history)
 
 
 def _recipe(n_rows: int, rung: int, penalty: float) -> Recipe:

@@ -29,11 +29,11 @@ _SEARCH_ROUNDS = 4
 
 @dataclass(frozen=True)
 class _Piece:
-    """Columns of the design: the terms' values times ``mix``, centred, for one coefficient."""
+    """Centred columns of the design for one coefficient: the terms, or a curve's mix of them."""
 
     coefficient: int
     terms: Sequence[Term]
-    mix: Array
+    mix: Array | None
     centre: Array
 
 
@@ -79,7 +79,7 @@ class _Path:
     def add_linear(self, columns: Array, coefficients: Sequence[int]) -> None:
         terms: list[Term] = [((int(j), 1.0, 0.0, -np.inf, np.inf),) for j in columns]
         values, groups = self.sample.matrix[:, columns], np.arange(len(columns))
-        self._add([(k, terms, np.ones(len(terms)), values, groups) for k in coefficients], _LINEAR)
+        self._add([(k, terms, None, values, groups) for k in coefficients], _LINEAR)
 
     def add_curves(self, columns: Array) -> None:
         """Add ramps between quantiles, with a prior that favours even changes of slope."""
@@ -103,8 +103,7 @@ class _Path:
     def add_found(self, found: list[tuple[int, Term]]) -> None:
         values = evaluate([term for _, term in found], self.sample.matrix)
         blocks = [
-            (k, [term], np.ones(1), values[:, [i]], np.zeros(1))
-            for i, (k, term) in enumerate(found)
+            (k, [term], None, values[:, [i]], np.zeros(1)) for i, (k, term) in enumerate(found)
         ]
         self._add(blocks, _FOUND)
 
@@ -127,7 +126,7 @@ class _Path:
         for piece, end in zip(self.pieces, ends, strict=True):
             beta = self.ridge.beta[end - len(piece.centre) : end]
             constant[piece.coefficient] -= piece.centre @ beta
-            mixed = piece.mix @ beta if piece.mix.ndim == 2 else piece.mix * beta
+            mixed = beta if piece.mix is None else piece.mix @ beta
             for term, weight in zip(piece.terms, mixed, strict=True):
                 row = linear[term[0][0]] if np.isinf(term[0][-1]) else None
                 row = weights.setdefault(term, np.zeros(k)) if row is None else row
@@ -136,7 +135,7 @@ class _Path:
         return Network(self.sample.exposures, constant, linear, Terms.of(list(weights)), table)
 
     def _add(
-        self, blocks: Sequence[tuple[int, Sequence[Term], Array, Array, Array]], kind: int
+        self, blocks: Sequence[tuple[int, Sequence[Term], Array | None, Array, Array]], kind: int
     ) -> None:
         columns, groups, kinds, n_groups = [], [], [], 0
         for k, terms, mix, values, group in blocks:
