@@ -14,9 +14,12 @@ n_discharges = 61_111
 strength = 1.0
 repetitions = 30
 trees = "boosting"
+c50_repetitions = 0  # splits that are also given to the real C5.0, which needs R
 seed = 0
 
 # %% tags=["hide-input"]
+from dataclasses import replace
+
 from riskbook.display import comorbidity as figures
 from riskbook.display import page
 from riskbook.papers import published
@@ -71,7 +74,7 @@ page.figure(
 page.table(
     tables.beside_published(results, "auc", digits=3),
     "Figure 1. In numbers: mean test AUC, and the range that holds 95% of the splits.",
-    note="The paper calls these ranges confidence intervals. They are percentiles over splits.",
+    note=f"{note} The paper calls these ranges confidence intervals, but they are percentiles.",
 )
 
 # %% tags=["hide-input"]
@@ -106,6 +109,12 @@ page.verdict(
         Verdict.ILLUSTRATED,
     )
 )
+if c50_repetitions:
+    real = repeat_holdout(replace(protocol, trees="c50"), c50_repetitions)
+    page.table(
+        tables.beside_published(real, "auc", digits=3),
+        f"Figure 1. With the real C5.0, on the first {c50_repetitions} splits.",
+    )
 
 # %% [markdown]
 # ## Size
@@ -126,7 +135,13 @@ page.figure(
 page.table(
     tables.beside_published(results, "size", digits=1),
     "Figure 2. In numbers: mean size, and the range that holds 95% of the splits.",
+    note=note,
 )
+if c50_repetitions:
+    page.table(
+        tables.beside_published(real, "size", digits=1),
+        f"Figure 2. With the real C5.0, on the first {c50_repetitions} splits.",
+    )
 
 # %% tags=["hide-input"]
 claimed = published.value(

@@ -26,6 +26,8 @@ def seconds(notebooks: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:
         if "repetitions" in values:  # Three chapters share these runs.
             each = _FOUR_COUNTS + 4 * trees
             costs["Comorbidities: hold-out splits"] = values["repetitions"] * each * scale
+        if count := values.get("c50_repetitions"):
+            costs["Comorbidities: C5.0"] = count * (_FOUR_COUNTS + 4 * _TREES["c50"]) * scale
         if stem == "06_checks":
             each = _FOUR_COUNTS + 2 * _ONE_COUNT + _PLAIN
             costs["Comorbidities: checks"] = values["check_repetitions"] * each * scale
