@@ -6,7 +6,8 @@ Takes about 4 CPU minutes.
 import pandas as pd
 
 from benchmarks import harness
-from riskbook.papers.inner.simulations import Trial, run
+from riskbook.papers.inner.simulations import run
+from riskbook.papers.inner.trials import Trial
 
 METHODS = {"INNER": "Published recipe", "Default INNER": "Our defaults", "Ceiling": "Ceiling"}
 DRAWS, SEED = 3, 100  # the defaults were tuned on other draws of the first generator

@@ -10,15 +10,16 @@ import pandas as pd
 from benchmarks import harness
 from riskbook.papers.inner import cost, prediction, simulations
 from riskbook.papers.inner.prediction_tables import FITS
+from riskbook.papers.inner.trials import Trial
 from riskbook.publish.build import forecast
 
 TRIALS = [
-    simulations.Trial("Table 1", "snr=3.2", "Random Forests", forest_share=0.05),
-    simulations.Trial("Table 2", "snr=3.2", "Random Forests", forest_share=0.02),
-    simulations.Trial("Table 1", "p=16; n=20000", "SVM"),
-    simulations.Trial("Table 2", "p=16; n=20000", "SVM"),
-    simulations.Trial("Table 1", "snr=3.2", "BART"),
-    simulations.Trial("Table 1", "snr=3.2", "INNER"),
+    Trial("Table 1", "snr=3.2", "Random Forests", forest_share=0.05),
+    Trial("Table 2", "snr=3.2", "Random Forests", forest_share=0.02),
+    Trial("Table 1", "p=16; n=20000", "SVM"),
+    Trial("Table 2", "p=16; n=20000", "SVM"),
+    Trial("Table 1", "snr=3.2", "BART"),
+    Trial("Table 1", "snr=3.2", "INNER"),
 ]
 
 
@@ -37,7 +38,7 @@ def main() -> None:
     checks = {
         f"{trial.method}{', 50 trees' * (trial.forest_share < 1)} ({trial.exhibit}, "
         f"n = {trial.setting.n:,})": (
-            partial(simulations.simulate, trial),
+            simulations.task(trial),
             cost.trial_seconds(trial),
         )
         for trial in TRIALS

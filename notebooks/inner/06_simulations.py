@@ -14,6 +14,7 @@
 # %% tags=["parameters"]
 sim_rows = ["p=16; n=5000"]  # every method runs in these settings; ["all"] for the 15
 sim_repetitions = 5
+sim_network_repetitions = 40  # INNER and the DNN differ least, so they get more
 sim_quick_rows = ["snr=0.2", "snr=0.8", "snr=3.2"]  # these leave out forests, BART and SVM
 sim_quick_repetitions = 1
 sim_epochs = 60
@@ -35,6 +36,7 @@ from riskbook.papers import published
 from riskbook.papers.claims import Claim, Estimate, judge
 from riskbook.papers.inner import simulations
 from riskbook.papers.inner.classical import CLASSICAL, forest_size
+from riskbook.papers.inner.trials import Trial
 
 # %% [markdown]
 # ## Two truths
@@ -87,6 +89,7 @@ trials = simulations.plan(
     sim_repetitions,
     sim_quick_rows,
     sim_quick_repetitions,
+    sim_network_repetitions,
     epochs=sim_epochs,
     forest_share=sim_forest_share,
     row_share=sim_row_share,
@@ -113,6 +116,8 @@ def show(exhibit, truth):
     misspecified = exhibit == "Table 2"
     note = (
         f"Repetitions: {sim_repetitions} where every method ran"
+        + f", with {sim_network_repetitions} for INNER and the DNN"
+        * (sim_network_repetitions > sim_repetitions)
         + (f", {sim_quick_repetitions} in the quick rows" if sim_quick_rows else "")
         + f" (paper: 500). Forests have {forest_size(misspecified, sim_forest_share):,} trees "
         f"(paper: {forest_size(misspecified):,}); networks train for {sim_epochs} epochs (authors' "
@@ -136,7 +141,7 @@ def show(exhibit, truth):
             0,
         ),
     ]:
-        lead = Estimate.of(leads[rival])
+        lead = Estimate.of(leads[rival].dropna())
         page.verdict(
             Claim(
                 "inner",
@@ -249,13 +254,13 @@ gains = pd.DataFrame(scores).T.rename_axis("SNR").eval("Added = Ceiling - `Slope
 page.table(gains, "What the intercept adds to the AUC.")
 
 # %% [markdown] tags=["exercise"]
-# **Exercise: an easier problem.** Use `simulations.Trial` to run the decision tree and logistic
+# **Exercise: an easier problem.** Use `Trial` to run the decision tree and logistic
 # regression with 8 and with 18 covariates. Why does the number matter so much?
 
 # %% tags=["solution"]
 extra = simulations.run(
     [
-        simulations.Trial("Table 1", row, method)
+        Trial("Table 1", row, method)
         for row in ("p=8; n=5000", "p=18; n=5000")
         for method in ("Decision Trees", "Logistic Regression")
     ],

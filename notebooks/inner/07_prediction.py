@@ -14,7 +14,7 @@
 # %% tags=["parameters"]
 n_patients = 34_186
 n_splits = 1
-n_members = 2  # balanced subsamples whose risks are averaged
+n_members = 5  # balanced subsamples whose risks are averaged
 n_epochs = 200
 natural_dnn = False  # whether to train the DNN on all the rows too, the slowest fit here
 regression_splits = 10  # for the quick comparison of the two logistic regressions
@@ -286,7 +286,7 @@ page.verdict(
         f"SGD regression and {aucs['INNER balanced'] - aucs['Converged logistic balanced']:+.3f} "
         f"over the converged one; unbalanced, the latter runs from {over_converged.min():+.3f} to "
         f"{over_converged.max():+.3f} with the planted strength (splits: {n_splits}; "
-        f"balanced fits averaged: {n_members} of the paper's 5, and fewer hurt SGD most)",
+        f"balanced fits averaged: {n_members})",
         Verdict.ILLUSTRATED,
         main=True,
     )

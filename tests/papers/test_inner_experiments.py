@@ -18,6 +18,8 @@ from riskbook.papers.inner import (
     subgroup_analysis,
 )
 from riskbook.papers.inner.classical import CLASSICAL, Problem
+from riskbook.papers.inner.trials import GENERATORS, Trial
+from riskbook.resampling import fingerprint
 
 SMALL = prediction.Protocol(n_patients=1500, epochs=4)
 
@@ -27,7 +29,7 @@ def in_this_process(monkeypatch):
     monkeypatch.setenv("RISKBOOK_JOBS", "1")
 
 
-@pytest.mark.parametrize("exhibit", simulations.GENERATORS)
+@pytest.mark.parametrize("exhibit", GENERATORS)
 def test_the_full_plan_covers_every_simulated_cell(exhibit):
     planned = {(t.row, t.method) for t in simulations.plan(["all"], 1) if t.exhibit == exhibit}
     assert planned > set(published.table("inner", exhibit).stack().index)
@@ -59,7 +61,7 @@ def test_classical_methods_learn_an_easy_truth_and_repeat_exactly(method):
 
 
 def test_a_simulated_network_is_scored_against_the_truth():
-    trial = simulations.Trial("Table 1", "p=8; n=5000", "INNER", epochs=15)
+    trial = Trial("Table 1", "p=8; n=5000", "INNER", epochs=15)
     runs = simulations.run([trial, replace(trial, method="Ceiling")]).set_index("column")
     inner = runs.loc["INNER"]
     assert 0.8 < inner["value"] < runs.loc["Ceiling", "value"]
@@ -73,6 +75,28 @@ def test_leads_use_the_best_rival_and_only_complete_settings():
     rows = [("full", name, value) for name, value in aucs.items()] + [("quick", "INNER", 0.1)]
     runs = pd.DataFrame(rows, columns=["row", "column", "value"]).assign(exhibit="T", repetition=0)
     assert simulations.leads(runs, "T").iloc[0].tolist() == pytest.approx([-0.05, 0.2])
+
+
+def test_further_repetitions_of_the_networks_count_for_the_lead_over_the_dnn_alone():
+    trials = simulations.plan(["snr=0.2"], 2, network_repetitions=4)
+    runs = pd.DataFrame(map(vars, trials)).rename(columns={"method": "column"})
+    runs["value"] = np.where(runs["column"] == "INNER", 0.6 + runs["repetition"] / 10, 0.5)
+    leads = simulations.leads(runs, "Table 1")
+    assert leads["DNN"].tolist() == pytest.approx([0.1, 0.2, 0.3, 0.4])
+    assert leads["classical"].dropna().tolist() == pytest.approx([0.1, 0.2])
+
+
+def test_a_forest_stays_cached_when_the_networks_change(monkeypatch):
+    tasks = [simulations.task(Trial("Table 1", "snr=0.2", m)) for m in ("Random Forests", "INNER")]
+    before, read = fingerprint.task_keys(tasks), fingerprint._read
+
+    def after_edit(path):
+        digest, imports = read(path)
+        return digest + "edited" * (path.parent.name == "networks"), imports
+
+    monkeypatch.setattr(fingerprint, "_read", after_edit)
+    after = fingerprint.task_keys(tasks)
+    assert (after[0] == before[0], after[1] == before[1]) == (True, False)
 
 
 def test_converged_logistic_is_maximum_likelihood_on_training_rows_alone():

@@ -1,7 +1,7 @@
 """The five classical methods of Tables 1 and 2, with the published settings.
 
-Each takes the training rows, the test rows and whether this is the misspecified simulation, and
-returns a score for each test row. The first column is the exposure.
+Each takes a :class:`Problem` and returns a score for each test row. These fits are most of the cost
+of the full protocol. The module imports no network, so editing one leaves their cache valid.
 """
 
 from collections.abc import Callable
@@ -10,9 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+
+from riskbook.evaluate.metrics import auc
+from riskbook.papers.inner.trials import Trial
 
 Array = NDArray[np.float64]
 
@@ -21,7 +23,7 @@ _TREES_AT_ONCE = 50
 
 @dataclass(frozen=True)
 class Problem:
-    """One simulated data set. ``forest_share`` is the part of the published forest to grow."""
+    """One data set, exposure first. ``forest_share`` is the part of the paper's forest to grow."""
 
     train: Array
     y: NDArray[np.int64]
@@ -91,13 +93,13 @@ def _svm(problem: Problem) -> Array:
 
 def _logistic(problem: Problem) -> Array:
     """Equation 3 of the paper, by maximum likelihood."""
+    from statsmodels.discrete.discrete_model import Logit
 
-    def with_products(rows: Array) -> Array:
-        return np.hstack([rows, rows[:, 1:] * rows[:, :1]])
+    def design(rows: Array) -> Array:
+        return np.column_stack([np.ones(len(rows)), rows, rows[:, 1:] * rows[:, :1]])
 
-    model = LogisticRegression(C=np.inf, solver="newton-cholesky")
-    model.fit(with_products(problem.train), problem.y)
-    return np.asarray(model.decision_function(with_products(problem.test)))
+    fit = Logit(problem.y, design(problem.train)).fit(disp=False)
+    return np.asarray(design(problem.test) @ fit.params)
 
 
 CLASSICAL: dict[str, Callable[[Problem], Array]] = {
@@ -107,3 +109,11 @@ CLASSICAL: dict[str, Callable[[Problem], Array]] = {
     "SVM": _svm,
     "Logistic Regression": _logistic,
 }
+
+
+def score(trial: Trial, seed: int = 0) -> dict[str, float]:
+    """Return the test AUC of a classical method, as ``value``."""
+    data, (train, test), seed = trial.draw(seed)
+    rows, y, misspecified = data.X.to_numpy(), data.y.to_numpy(), trial.exhibit == "Table 2"
+    problem = Problem(rows[train], y[train], rows[test], misspecified, seed, trial.forest_share)
+    return {"value": auc(y[test], CLASSICAL[trial.method](problem))}

@@ -11,6 +11,7 @@ from typing import Any
 from riskbook.papers.inner import prediction_tables, simulations, subgroup_analysis
 from riskbook.papers.inner.classical import forest_size
 from riskbook.papers.inner.prediction import BRANCHES, TEST_SIZE, Model, Protocol
+from riskbook.papers.inner.trials import Trial
 
 _PER_ROW, _PER_WEIGHT = 0.2e-6, 2.9e-11  # one row's gradient step, and each weight's part in it
 _PER_FIT = 0.3
@@ -28,7 +29,7 @@ def _training(rows: float, epochs: int, weights: int, batch: int = 64) -> float:
     return _PER_FIT + rows * epochs * (_PER_ROW + _PER_WEIGHT * weights * (batch + 20) / batch)
 
 
-def trial_seconds(trial: simulations.Trial) -> float:
+def trial_seconds(trial: Trial) -> float:
     """Estimate one method on one simulated data set."""
     rows = 0.8 * trial.setting.n
     if trial.method in ("DNN", "INNER"):

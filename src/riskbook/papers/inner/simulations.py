@@ -1,64 +1,28 @@
 """Tables 1 and 2: seven methods, our default INNER and the truth, in 15 simulated settings."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
-from riskbook.cohorts.simulation import correct_model, misspecified_model
 from riskbook.cohorts.stand_in import InnerStandIn
 from riskbook.evaluate.metrics import auc
 from riskbook.networks.dense import DenseClassifier
 from riskbook.networks.inner import InnerClassifier
 from riskbook.networks.recipe import Recipe
-from riskbook.papers.inner.classical import CLASSICAL, Problem
+from riskbook.papers.inner import classical
+from riskbook.papers.inner.classical import CLASSICAL
 from riskbook.papers.inner.selection import select
+from riskbook.papers.inner.trials import GENERATORS, SETTINGS, Trial
 from riskbook.resampling import runner
-from riskbook.resampling.seeds import derive
-from riskbook.resampling.splits import holdout
 
-
-@dataclass(frozen=True)
-class Setting:
-    """One row of the tables."""
-
-    n: int = 40_000
-    p: int = 16
-    snr: float = 3.2
-    noise: int = 0
-
-
-SETTINGS = {
-    **{f"snr={snr}": Setting(snr=snr) for snr in (0.2, 0.8, 3.2)},
-    **{f"noise={noise}": Setting(noise=noise) for noise in (8, 12, 16)},
-    **{f"p={p}; n={n}": Setting(n, p) for p in (8, 16, 18) for n in (5000, 10_000, 20_000)},
-}
-GENERATORS = {"Table 1": correct_model, "Table 2": misspecified_model}
-METHODS = (*CLASSICAL, "DNN", "INNER", "Default INNER", "Ceiling")
+NETWORKS = ("DNN", "INNER")
+METHODS = (*CLASSICAL, *NETWORKS, "Default INNER", "Ceiling")
 QUICK_METHODS = tuple(name for name in METHODS if name not in ("Random Forests", "BART", "SVM"))
 
 _POINTS_KEPT = 500
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One method on one data set. The last three fields are the paper's unless reduced."""
-
-    exhibit: str
-    row: str
-    method: str
-    repetition: int = 0
-    epochs: int = 60
-    forest_share: float = 1.0
-    row_share: float = 1.0
-
-    @property
-    def setting(self) -> Setting:
-        """The row's setting, with its number of rows reduced by ``row_share``."""
-        return replace(SETTINGS[self.row], n=round(SETTINGS[self.row].n * self.row_share))
 
 
 def network(method: str, exhibit: str, epochs: int = 60, seed: int = 0) -> Any:
@@ -88,27 +52,21 @@ def network(method: str, exhibit: str, epochs: int = 60, seed: int = 0) -> Any:
     return InnerClassifier("x", baseline=0, hidden=hidden, recipe=recipe, random_state=seed)
 
 
-def simulate(trial: Trial, seed: int = 0) -> dict[str, Any]:
-    """Draw a data set, fit to 80% of it, and score the rest. All methods get the same data.
+def task(trial: Trial, seed: int = 0) -> Callable[[], dict[str, Any]]:
+    """Return the task that draws a data set, fits to 80% of it and scores the rest.
 
-    Returns
-    -------
-    dict
-        ``value``, the test AUC. Where INNER is both the model and the truth, also ``error_a`` and
-        ``error_b`` (root mean square errors over the true SD), and in the first repetition some
-        ``points`` of true and fitted tendencies.
+    Its result holds ``value``, the test AUC. Where INNER is both the model and the truth, there are
+    also ``error_a`` and ``error_b`` (root mean square errors over the true SD), and in the first
+    repetition some ``points`` of true and fitted tendencies.
     """
-    seed = derive(seed, trial.exhibit, trial.row, trial.repetition)
-    data = GENERATORS[trial.exhibit](**vars(trial.setting), seed=seed)
-    train, test = holdout(data.y, 0.2, derive(seed, "split"))
-    X, y, seed = data.X, data.y.to_numpy(), derive(seed, trial.method)
+    return partial(classical.score if trial.method in CLASSICAL else _score, trial, seed)
+
+
+def _score(trial: Trial, seed: int) -> dict[str, Any]:
+    data, (train, test), seed = trial.draw(seed)
+    X, y = data.X, data.y.to_numpy()
     if trial.method == "Ceiling":
         return {"value": auc(y[test], data.risk()[test])}
-    if trial.method in CLASSICAL:
-        rows, misspecified = X.to_numpy(), trial.exhibit == "Table 2"
-        problem = Problem(rows[train], y[train], rows[test], misspecified, seed, trial.forest_share)
-        return {"value": auc(y[test], CLASSICAL[trial.method](problem))}
-
     model = network(trial.method, trial.exhibit, trial.epochs, seed).fit(X.iloc[train], y[train])
     result: dict[str, Any] = {"value": auc(y[test], model.log_odds(X.iloc[test]))}
     if isinstance(model, InnerClassifier) and isinstance(data, InnerStandIn):
@@ -125,11 +83,13 @@ def plan(
     repetitions: int,
     quick_rows: Sequence[str] = (),
     quick_repetitions: int = 0,
+    network_repetitions: int = 0,
     **reductions: Any,
 ) -> list[Trial]:
     """List the trials of both tables: all methods in ``rows``, quick ones in ``quick_rows``.
 
-    Rows are keys of `SETTINGS`, or ``["all"]``. ``reductions`` are fields of :class:`Trial`.
+    Rows are keys of `SETTINGS`, or ``["all"]``. INNER and the DNN differ least and cost little, so
+    in ``rows`` they go on to ``network_repetitions``. ``reductions`` are fields of :class:`Trial`.
 
     Examples
     --------
@@ -140,6 +100,7 @@ def plan(
         raise ValueError("The simulations need at least one row and one repetition.")
     cells = [
         *product(GENERATORS, select(rows, SETTINGS), METHODS, range(repetitions)),
+        *product(GENERATORS, select(rows, SETTINGS), NETWORKS, range(network_repetitions)),
         *product(GENERATORS, select(quick_rows, SETTINGS), QUICK_METHODS, range(quick_repetitions)),
     ]
     return [Trial(*cell, **reductions) for cell in dict.fromkeys(cells)]
@@ -148,7 +109,7 @@ def plan(
 def run(trials: Iterable[Trial], seed: int = 0) -> pd.DataFrame:
     """Run the trials: a row for each, with ``exhibit``, ``row``, ``column`` and its results."""
     trials = list(trials)
-    results = runner.run([partial(simulate, trial, seed) for trial in trials], label="simulations")
+    results = runner.run([task(trial, seed) for trial in trials], label="simulations")
     return pd.DataFrame(
         {"exhibit": t.exhibit, "row": t.row, "column": t.method, "repetition": t.repetition}
         | result
@@ -159,11 +120,13 @@ def run(trials: Iterable[Trial], seed: int = 0) -> pd.DataFrame:
 def leads(runs: pd.DataFrame, exhibit: str) -> pd.DataFrame:
     """Return INNER's lead in AUC over the ``DNN`` and over the best ``classical`` method.
 
-    There is a row for each repetition, averaged over the settings in which every method ran.
+    There is a row for each repetition, averaged over the settings in which every method ran. The
+    second lead is missing in repetitions of the networks alone.
     """
     aucs = runs[runs["exhibit"] == exhibit].pivot(
         index=["row", "repetition"], columns="column", values="value"
     )
-    aucs = aucs.dropna()
-    rivals = pd.DataFrame({"DNN": aucs["DNN"], "classical": aucs[list(CLASSICAL)].max(axis=1)})
+    aucs = aucs.loc[aucs.dropna().index.unique("row")]
+    best = aucs[list(CLASSICAL)].max(axis=1, skipna=False)
+    rivals = pd.DataFrame({"DNN": aucs["DNN"], "classical": best})
     return rivals.rsub(aucs["INNER"], axis=0).groupby("repetition").mean()
