@@ -59,6 +59,19 @@ def test_takes_the_same_steps_as_keras(optimizer):
     np.testing.assert_allclose(history["val_loss"], expected["val_loss"], rtol=1e-4)
 
 
+def test_epochs_that_share_a_call_equal_epochs_run_singly():
+    """Validation forces single epochs. These 40 take several calls, and blocks end mid-epoch."""
+    shared = {"epochs": 40, "batch_size": 1400, "anneal": True}
+    x, y = np.tile(X, (8, 1)), np.tile(Y, 8)
+    models = network(), network()
+    together = train(models[0], "adam", x, y, **shared).history
+    singly = train(models[1], "adam", x, y, validation_data=(X, Y), **shared).history
+
+    assert together["loss"].is_unique
+    np.testing.assert_array_equal(together["loss"], singly["loss"])
+    np.testing.assert_array_equal(*(flat(model.get_weights()) for model in models))
+
+
 def test_annealing_is_a_cosine_schedule():
     ours, theirs = network(), network()
     train(ours, keras.optimizers.SGD(0.2), X[FIT], Y[FIT], epochs=3, batch_size=16, anneal=True)

@@ -77,19 +77,19 @@ class Twin:
 
     def descend(
         self, x: Any, y: NDArray[Any], rows: NDArray[Any], shares: NDArray[Any], *steps: Any
-    ) -> float:
-        """Take a step for each line of ``rows``; return the sum of the steps' weighted losses.
+    ) -> NDArray[np.float64]:
+        """Take a step for each line of ``rows``, and return each step's loss.
 
         ``shares`` weights each row in its batch's loss. ``steps`` holds each step's learning
-        rate, dropout keys, and weight in the sum.
+        rate and dropout keys.
         """
-        total = 0.0
+        losses = []
         for start in range(0, len(rows), self.steps):
             count = min(self.steps, len(rows) - start)
             block = np.arange(start, start + self.steps).clip(max=len(rows) - 1)
             inputs = _take((x, y), rows[block]), *_take((shares, *steps), block)
-            total += float(self._descend(np.array(count, np.int32), *inputs))
-        return total
+            losses.append(self._descend(np.array(count, np.int32), *inputs).numpy()[:count])
+        return np.concatenate(losses, dtype=float)
 
     def score(self, x: Any, y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return each row's output and loss, without dropout."""
@@ -111,8 +111,8 @@ class Twin:
     def _descend_block(self, count: Any, *block: Any) -> Any:
         variables = self.model.trainable_variables
 
-        def step(i: Any, total: Any) -> tuple[Any, Any]:
-            (x, y), shares, rate, keys, size = keras.tree.map_structure(lambda a: a[i], block)
+        def step(i: Any, so_far: Any) -> tuple[Any, Any]:
+            (x, y), shares, rate, keys = keras.tree.map_structure(lambda a: a[i], block)
             for j, layer in enumerate(self.dropouts):
                 layer.key = keys[j]
             if not self.scheduled:
@@ -121,9 +121,9 @@ class Twin:
                 _, losses, penalty = self._losses(x, y, training=True)
                 loss = tf.reduce_sum(losses * shares) + penalty
             self.optimizer.apply(tape.gradient(loss, variables), variables)
-            return i + 1, total + loss * size
+            return i + 1, tf.tensor_scatter_nd_update(so_far, [[i]], [loss])
 
-        return tf.while_loop(lambda i, _: i < count, step, (0, 0.0))[1]
+        return tf.while_loop(lambda i, _: i < count, step, (0, tf.zeros(self.steps)))[1]
 
 
 @contextmanager

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from riskbook.networks.backend import keras
 from riskbook.networks.compiled import Twin, borrowed
 from riskbook.networks.recipe import LossGap, Patience
 from riskbook.tabular.outcome import read_weights
+
+_Plan = tuple[NDArray[Any], ...]
 
 
 class DivergenceError(FloatingPointError):
@@ -124,15 +127,18 @@ def train(
     optimizer, rng = keras.optimizers.get(optimizer), np.random.default_rng(seed)
     n_steps = -(-len(rows.y) // batch_size)
     rate = float(np.asarray(optimizer.learning_rate))
+    progress = ((done + np.arange(n_steps) / n_steps) / epochs * anneal for done in range(epochs))
+    rates = (rate * (1 + np.cos(np.pi * part)) / 2 for part in progress)
     records: list[dict[str, float]] = []
     kept, best, best_weights = {}, 1, None
 
     with borrowed(model, optimizer, keras.losses.get(loss), batch_size, rows.x) as twin:
         twin.reseed(rng)
-        for epoch in range(1, epochs + 1):
-            progress = (epoch - 1 + np.arange(n_steps) / n_steps) / epochs * anneal
-            rates = rate * (1 + np.cos(np.pi * progress)) / 2
-            record = {"loss": _run_epoch(twin, rows, batch_size, rates, rng, shuffle)}
+        plans = (_plan(twin, rows, batch_size, each, rng, shuffle) for each in rates)
+        # Short epochs share a call of the compiled steps, unless the model is read between them.
+        together = 1 if held or snapshots else max(1, 4 * twin.steps // n_steps)
+        for epoch, mean_loss in enumerate(_run_epochs(twin, rows, plans, together), start=1):
+            record = {"loss": mean_loss}
             if isinstance(stopping, LossGap):
                 record["loss"] = float(np.mean(twin.score(rows.x, rows.y)[1] * rows.weight))
             _check_finite(record["loss"], epoch)
@@ -154,14 +160,23 @@ def train(
     return Training(history, best if best_weights else epoch, kept)
 
 
-def _run_epoch(
+def _run_epochs(twin: Twin, rows: _Rows, plans: Iterator[_Plan], together: int) -> Iterator[float]:
+    """Yield each epoch's mean loss."""
+    while some := list(islice(plans, together)):
+        sizes, *steps = map(np.concatenate, zip(*some, strict=True))
+        totals = (twin.descend(rows.x, rows.y, *steps) * sizes).reshape(len(some), -1).sum(axis=1)
+        yield from (totals / len(rows.y)).tolist()
+
+
+def _plan(
     twin: Twin,
     rows: _Rows,
     batch_size: int,
     rates: NDArray[np.float64],
     rng: np.random.Generator,
     shuffle: bool,
-) -> float:
+) -> _Plan:
+    """One epoch's steps: the size, rows, rows' shares, learning rate and dropout keys of each."""
     n, shape = len(rows.y), (len(rates), batch_size)
     # The short last batch is filled up with rows of no weight, so that all have one shape.
     order = np.resize(rng.permutation(n) if shuffle else np.arange(n), shape)
@@ -169,8 +184,7 @@ def _run_epoch(
     sizes = real.sum(axis=1)
     shares = (rows.weight[order] * real / sizes[:, None]).astype(np.float32)
     keys = rng.integers(2**32, size=(len(rates), len(twin.dropouts) + 1), dtype=np.uint32)
-    steps = rates.astype(np.float32), keys, sizes.astype(np.float32)
-    return twin.descend(rows.x, rows.y, order, shares, *steps) / n
+    return sizes, order, shares, rates.astype(np.float32), keys
 
 
 def _validate(twin: Twin, held: _Rows, epoch: int) -> dict[str, float]:
