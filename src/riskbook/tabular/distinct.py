@@ -29,13 +29,15 @@ class Distinct:
         positions, uniques = pd.factorize(column)
         cells = pd.Series(uniques.tolist() if column.dtype == "category" else uniques)
         if isinstance(cells.dtype, pd.StringDtype):
-            untidy = ~cells.str.fullmatch(r"-?[0-9][0-9.,]*")  # Most distinct values are numbers.
+            # Most distinct values are numbers.
+            untidy = np.flatnonzero(~cells.str.fullmatch(r"-?[0-9][0-9.,]*").to_numpy(bool))
         else:
-            untidy = cells.map(_is_text) if cells.dtype == object else pd.Series(False, cells.index)
+            untidy = np.flatnonzero(cells.map(_is_text) if cells.dtype == object else [])
+        found = cells.array.take(untidy).tolist()
+        if (tidy := [as_text(cell) for cell in found]) != found:
+            cells.iloc[untidy] = tidy
         absent, empty = np.zeros((2, len(cells)), dtype=bool)
-        if untidy.any():
-            cells[untidy] = tidy = cells[untidy].map(as_text)
-            empty[untidy], absent[untidy] = tidy == "", tidy.map(is_missing)
+        empty[untidy], absent[untidy] = [not text for text in tidy], list(map(is_missing, tidy))
         if replace or missing:
             keys = cells.map(level_key)
             absent |= keys.isin(missing).to_numpy()
@@ -46,7 +48,7 @@ class Distinct:
                 absent[swapped] = cells[swapped].map(is_missing)
         renumbered = np.append(np.where(absent, -1, np.cumsum(~absent) - 1), -1).astype(np.int32)
         blank = np.append(empty, True)[positions]
-        return cls(renumbered[positions], cells[~absent].reset_index(drop=True), blank)
+        return cls(renumbered[positions], pd.Series(cells.array[~absent], dtype=cells.dtype), blank)
 
     @cached_property
     def texts(self) -> pd.Series:

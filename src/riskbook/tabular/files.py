@@ -13,6 +13,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.csv
 import pyarrow.parquet
 import pyreadstat
@@ -162,18 +163,17 @@ def _delimited(path: Path, encoding: str, header_row: int | None) -> Cells:
                 f"{ragged[0].number}, where the others have {width}. Remove notes from among and "
                 f"below the rows, and put quotes around text that holds {delimiter!r}."
             ) from None
-    frame = pa.Table.from_batches(batches).to_pandas() if batches else pd.DataFrame(columns=names)
-    _check_quotes(frame, delimiter)
-    return Cells(frame, delimiter)
+    table = pa.Table.from_batches(batches, pa.schema(dict.fromkeys(names, pa.string())))
+    _check_quotes(table, delimiter)
+    return Cells(table.to_pandas(), delimiter)
 
 
-def _check_quotes(frame: pd.DataFrame, delimiter: str) -> None:
+def _check_quotes(table: pa.Table, delimiter: str) -> None:
     """Refuse a cell that has swallowed whole rows after a quotation mark that was not closed."""
-    for name, column in frame.items():
-        for text in column[column.astype("str").str.contains("\n", regex=False)]:
-            if any(
-                line.count(delimiter) == frame.shape[1] - 1 > 1 for line in text.split("\n")[1:]
-            ):
+    width = table.num_columns
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        for text in column.filter(pyarrow.compute.match_substring(column, "\n")).to_pylist():
+            if any(line.count(delimiter) == width - 1 > 1 for line in text.split("\n")[1:]):
                 raise ValueError(
                     f"A cell of column {name!r} opens a quotation mark and runs on over other "
                     f"rows: {text[:20]!r}... Close or remove the mark."

@@ -19,6 +19,7 @@ _NUMBER = {
     ".": r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[, '’]\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?",
     ",": r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,\d*)?|,\d+)(?:[eE][-+]?\d+)?",
 }
+_DIGIT = re.compile(r"\d")
 _CENSORED = r"(?:[<>≤≥]=? ?-?[\d.,]+|[\d.,]+ ?\+)"
 _WITH_UNIT = r"[<>≤≥~(]?=?[-+]?[$€£]? ?[-+]?\d[\d.,' ]*(?:[%$€£+)-]|[a-zA-Zµ°/]+[2²]?)?"
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
@@ -74,10 +75,17 @@ def quoted(values: Iterable[Any], limit: int = 6) -> str:
 
 def decimal_marks(texts: pd.Series) -> set[str]:
     """Return the decimal marks that a column of numbers proves: 1,5 does and 1,500 does not."""
+    if not _may_be_numbers(texts):
+        return set()
     point, comma = (texts.str.fullmatch(_NUMBER[mark]) for mark in ".,")
     if not (point | comma).all():
         return set()
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def _may_be_numbers(texts: pd.Series) -> bool:
+    """Tell whether any value has a digit, as every number and date does."""
+    return any(_DIGIT.search(text) for text in texts.array)
 
 
 def interpret(name: str, texts: pd.Series, counts: np.ndarray, decimal: str | None) -> pd.Series:
@@ -85,6 +93,8 @@ def interpret(name: str, texts: pd.Series, counts: np.ndarray, decimal: str | No
 
     ``decimal`` is the decimal mark, or None if the file leaves it open.
     """
+    if len(texts) and not _may_be_numbers(texts):
+        return levels(texts, counts)
     numbers = texts.str.replace("−", "-")
     numeric = numbers.str.fullmatch(f"(?:{_NUMBER['.']})|(?:{_NUMBER[',']})")
     if numeric.all():
@@ -121,13 +131,14 @@ def _mostly_icd9(texts: pd.Series) -> bool:
 
 def levels(texts: pd.Series, counts: np.ndarray) -> pd.Series:
     """Give every spelling of a level its commonest one; answers become Yes and No."""
-    keys = texts.map(_fold)
-    answers = keys.map(_ANSWERS)
-    if answers.notna().all() or keys.isin(["yes", "no"]).any():
-        texts, keys = answers.fillna(texts), answers.fillna(keys)
-    spellings = pd.DataFrame({"key": keys, "text": texts, "count": counts})
-    commonest = spellings.sort_values(["count", "text"], ascending=[False, True])
-    return keys.map(commonest.drop_duplicates("key").set_index("key")["text"]).astype("str")
+    spellings = texts.tolist()
+    keys = [_fold(text) for text in spellings]
+    commonest: dict[str, str] = {}
+    for _, text, key in sorted(zip((-counts).tolist(), spellings, keys, strict=True)):
+        commonest.setdefault(key, text)
+    if commonest.keys() <= _ANSWERS.keys() or commonest.keys() & {"yes", "no"}:
+        commonest |= _ANSWERS
+    return pd.Series([commonest[key] for key in keys], texts.index, dtype="str")
 
 
 def _numbers(name: str, texts: pd.Series, decimal: str | None) -> pd.Series:
