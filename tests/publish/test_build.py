@@ -161,6 +161,8 @@ def test_ctrl_c_ends_the_kernel(tmp_path):
             time.sleep(0.1)
         time.sleep(0.5)
         process.send_signal(signal.SIGINT)
-        assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
+        printed = process.communicate(timeout=60)[1]
+    assert "KeyboardInterrupt" in printed
+    assert "DeadKernelError" not in printed
     with pytest.raises(ProcessLookupError):
         os.kill(int(pid.read_text()), 0)

@@ -54,6 +54,10 @@ class _SharedKernel(Engine):
 papermill_engines.register("riskbook", _SharedKernel)
 # It warns about parameters whose lines its own parser cannot read; Chapter.defaults checks them.
 logging.getLogger("papermill").setLevel(logging.ERROR)
+# After an interrupt nothing awaits the running cell, and asyncio would print its end as an error.
+logging.getLogger("asyncio").addFilter(
+    lambda record: DeadKernelError not in (record.exc_info or ())
+)
 
 
 class Kernel:
