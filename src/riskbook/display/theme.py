@@ -8,7 +8,6 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 #: Okabe and Ito's hues, moved to a middle lightness that stands out on white and on near-black.
@@ -27,11 +26,8 @@ CYCLE = tuple(COLOURS.values())
 INK = "#000000"
 #: Becomes the page's background colour.
 PAPER = "#ffffff"
-#: Text on a filled shape, which must stay dark or light whatever the page.
-ALWAYS_DARK, ALWAYS_LIGHT = "#111111", "#fefefe"
-#: For magnitudes, and for signed values around zero.
+#: For magnitudes.
 SEQUENTIAL = mpl.colormaps["viridis"]
-DIVERGING = LinearSegmentedColormap.from_list("signed", [CYCLE[0], "#e9ecef", CYCLE[3]])
 #: The width of the page's text column, in inches.
 WIDTH = 7.2
 

@@ -65,7 +65,6 @@ class Kernel:
 
     def __init__(self, scratch: Path, work: Path, environment: Mapping[str, str]) -> None:
         self._log = work / "kernel.log"
-        self._scratch = scratch
         self._environment = {
             "TF_CPP_MIN_LOG_LEVEL": "3",
             **os.environ,
