@@ -1,11 +1,11 @@
 # %% [markdown]
 # # How sure can we be?
 #
-# INNER says that each point of pain multiplies this patient's odds of opioid use by one number,
-# and that patient's by another. Are the two really different? Would another sample of patients give
-# the same numbers? The INNER paper leaves these questions open {cite:p}`sun2023`. This chapter
-# answers three of them, from the easiest to the hardest, and checks each answer against a truth
-# that we planted.
+# INNER says that each point of pain multiplies this patient's odds of opioid use by one number, and
+# that patient's by another. Are the two really different? Would another sample of patients give the
+# same numbers? The INNER paper leaves these questions open {cite:p}`sun2023`. This chapter takes
+# three such questions, from the easiest to the hardest, and checks each answer against a truth that
+# we planted.
 #
 # **You will learn** to put an interval on the mean {term}`POT`, to test whether patients differ at
 # all, and how far to trust an interval for one patient, an impact score or a selected term.
@@ -238,10 +238,9 @@ else.
 # %% [markdown]
 # ## Impact scores and logic terms
 #
-# The other two papers' results can be given intervals by the *bootstrap*: draw patients with
-# replacement, fit the model again, and see how much the result moves. Everything that learned from
-# the data must be repeated, the choice of terms included. When a patient has several rows, they are
-# drawn together.
+# The other two papers' results can be given intervals by
+# {doc}`bootstrap refits </notebooks/covid/07_truth>`. Everything that learned from the data must be
+# repeated, the choice of terms included. When a patient has several rows, they are drawn together.
 
 # %%
 options = {"variables": ["age", "bmi", "gender", "tobacco", "depression", "pain"]}

@@ -96,7 +96,7 @@ page.say(f"The two models' predictions differ by at most {gap:.0e} visits.")
 #
 # An exposure can have two levels. Its slope is then the log rate ratio between them, and INNER
 # gives each person their own. We start there, because it assumes nothing about the shape of the
-# response to price. The functions of the last chapter work unchanged.
+# response to price. The functions of the previous chapter work unchanged.
 
 # %%
 arms = X.drop(columns="coinsurance").assign(plan=np.where(X["coinsurance"] > 0, "paying", "free"))

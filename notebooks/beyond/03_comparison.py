@@ -8,7 +8,9 @@
 # **You will learn** to compare models on ranking, calibration, usefulness, subgroups and cost, to
 # check their explanations against each other, and to choose one.
 #
-# **You need** the first chapter of each part. Allow 30 minutes, and about one of computing.
+# **You need** {doc}`INNER </notebooks/inner/02_model>`,
+# {doc}`logic features </notebooks/comorbidity/01_method>` and
+# {doc}`impact scores </notebooks/covid/01_measures>`. Allow 30 minutes, and about one of computing.
 
 # %% tags=["parameters"]
 largest = 61_111
@@ -54,8 +56,8 @@ page.notice(
 #
 # Every model has the library's defaults, not its published recipe, and none was tuned for this
 # page. All see the same folds, in which a patient's rows stay together. Three cohorts are our
-# stand-ins. The fourth, NHEFS, is real: smokers interviewed in the 1970s, and whether each had died
-# by 1992 {cite:p}`hernan2020`.
+# stand-ins. The fourth is real: the smokers of {doc}`NHEFS </notebooks/inner/05_nhefs>`
+# {cite:p}`hernan2020`.
 
 # %%
 cohorts = cases(largest, seed=seed)
@@ -127,8 +129,8 @@ page.figure(
 # ## Calibration
 #
 # AUC sees only the order of the risks. Before telling a patient "20%", we need to know that about
-# 20% of such patients have the event. The *calibration slope* sums this up: 1 is right, less means
-# that the risks are too extreme, and more that they are too timid.
+# 20% of such patients have the event. The {doc}`primer </book/primer>` explains the curve and its
+# slope.
 
 # %% tags=["hide-input"]
 fig, axes = panels()

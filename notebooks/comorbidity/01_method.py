@@ -69,8 +69,8 @@ odds than the sum of what each adds alone.
 # ## Step 1: search all pairs
 #
 # The {term}`lasso` {cite:p}`tibshirani1996` charges a price $\lambda$ for the size of each
-# coefficient, and so sets most of them to exactly zero. The *group* lasso charges for the length
-# of a whole group of coefficients, which are then zero or not zero together:
+# coefficient. The *group* lasso charges for the length of a whole group of coefficients, which are
+# then zero or not zero together:
 #
 # $$\min_\beta\; \frac1n \sum_i \left[\log(1 + e^{\eta_i}) - y_i\eta_i\right]
 #   + \lambda \sum_g \lVert\beta_g\rVert_2, \qquad \eta = b_0 + \sum_g G_g\beta_g.$$
@@ -113,10 +113,10 @@ disagreement = (risks["by hand"] - risks["library"]).abs().max()
 page.table(risks, "Risks at a tenth of the largest penalty, which pulls them together.", digits=4)
 
 # %% [markdown]
-# With $p$ columns there are $p(p-1)/2$ pair groups, far too many to write out. But a group stays
-# at zero as long as its *score* $\lVert G_g^\top r\rVert / n$ is below $\lambda$, where $r$ holds
-# the residuals. For a pair of diagnoses, that needs only the sum of the residuals in each cell,
-# and one sparse product $X^\top \operatorname{diag}(r) X$ gives those sums for every pair at once.
+# With $m$ columns there are $m(m-1)/2$ pair groups, far too many to write out. But a group stays at
+# zero as long as its *score* $\lVert G_g^\top r\rVert / n$ is below $\lambda$, where $r$ holds the
+# residuals. For a pair of diagnoses, that needs only the sum of the residuals in each cell, and one
+# sparse product $X^\top \operatorname{diag}(r) X$ gives those sums for every pair at once.
 #
 # The library lowers $\lambda$ along a grid of 50 values, and stops once the number of discovered
 # interactions ({term}`NDI`) reaches the number that we ask for.

@@ -50,8 +50,8 @@ page.table(
 
 # %% [markdown]
 # Beside the diagnoses there are eight general columns. The paper includes length of stay and
-# charges both as they are and as logarithms. Ours is $\log(1 + \text{days})$, since a stay can end
-# on the day that it began.
+# charges both as they are and as logarithms. For the stay we use $\log(1 + \text{days})$, since a
+# stay can end on the day that it began.
 
 # %%
 general = X[list(readmission.GENERAL)].rename(columns=labels)
@@ -84,10 +84,10 @@ page.figure(
 # ## What we planted
 #
 # The true log odds are a sum of main effects and of the products below, chosen to echo the paper's
-# Tables 1 and 2. The product of two diagnoses undoes part of their main effects, which suits
-# terms such as "A without B".
-# The parameter `strength` multiplies every product; at 0 there are no interactions. The last
-# chapter's four cells ignored all other diagnoses, so their numbers differ from these.
+# Tables 1 and 2. The product of two diagnoses undoes part of their main effects, which suits terms
+# such as "A without B". The parameter `strength` multiplies every product; at 0 there are no
+# interactions. The previous chapter's four cells ignored all other diagnoses, so their numbers
+# differ from these.
 
 # %%
 planted = pd.DataFrame(

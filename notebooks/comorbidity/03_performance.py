@@ -48,11 +48,11 @@ page.synthetic()
 # one; the {doc}`benchmarks </docs/benchmarks>` say how far apart the two are. AdaBoost's depth and
 # pruning are our choice, so a size close to the published one is no evidence about C5.0.
 #
-# The authors' code also *screens*: each step considers only pairs around the top-scoring column
-# and the columns already in a pair. The paper does not give this setting. We follow the code here,
-# and search all pairs in {doc}`06_checks`. Our splits keep the share of readmissions the same on
-# both sides, which can narrow the spread a little. A ± in a verdict is the standard error over
-# splits of this one cohort; it leaves out the chance in the cohort itself.
+# The authors' code also *screens*: at each penalty, step 1 considers only pairs around the
+# top-scoring column and the columns already in a pair. The paper does not give this setting. We
+# follow the code here, and search all pairs in {doc}`06_checks`. Our splits keep the share of
+# readmissions the same on both sides, which can narrow the spread a little. A ± in a verdict is the
+# standard error over splits of this one cohort; it leaves out the chance in the cohort itself.
 
 # %%
 protocol = Protocol(n=n_discharges, strength=strength, seed=seed, trees=trees)

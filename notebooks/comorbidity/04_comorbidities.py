@@ -33,9 +33,9 @@ page.synthetic()
 # %% [markdown]
 # ## Terms that raise and lower the risk
 #
-# The paper does not say which NDI its tables use. The terms that it lists add up to more than a
-# whole model at NDI 5. Of the other three we take 20, the setting of its headline results. We
-# divide each count by the number of runs.
+# The paper does not say which NDI its tables use. Its frequencies imply more terms than a whole
+# model has at NDI 5. We take 20, the setting of its headline results. We divide each count by the
+# number of runs.
 
 # %%
 protocol = Protocol(n=n_discharges, strength=strength, seed=seed, trees=trees)

@@ -34,7 +34,8 @@ page.synthetic()
 #
 # Each repetition draws a new cohort, so these runs are independent. We use the published recipe at
 # NDI 20. A model *has* a pair if any of its terms involves both columns, and the pair is *false* if
-# we planted no product for it. That is strict: length of stay in place of its logarithm is false.
+# we planted no product for it. That is strict: a pair with length of stay in place of its logarithm
+# is false.
 
 # %%
 design = {"n": n_discharges, "seed": seed, "counts": (20,), "trees": trees, "plain": True}

@@ -4,7 +4,7 @@
 # A logistic regression answers "how much does age matter?" with one number, its log odds ratio. A
 # neural network has thousands of weights and no such number. {cite:t}`shao2021` get one by asking
 # the model a question that any clinician might ask: *what would you have predicted for this same
-# patient, had they been 63?*
+# patient, had they been 63, the median age?*
 #
 # **You will learn** to derive the {term}`impact`, {term}`impact score`, {term}`interaction` and
 # {term}`interaction score`, to compute them by hand on a small Keras model, and to see why they
@@ -170,7 +170,7 @@ over {interaction_score.count():,} patients. The coefficient that we planted is 
 # $$d\,(x_1 x_2 - r_1 x_2 - x_1 r_2 + r_1 r_2) = d\,(x_1 - r_1)(x_2 - r_2),$$
 #
 # so the interaction score is $d$. With three or more outcomes the same holds for the log odds of
-# each against a baseline outcome, as the paper's discussion remarks. We check all three.
+# each against a baseline outcome, as the paper's discussion remarks. We check all three claims.
 
 # %%
 logistic = LogisticRegression(max_iter=1000).fit(X, y)

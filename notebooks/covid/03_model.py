@@ -8,7 +8,8 @@
 # **You will learn** how {cite:t}`shao2021` trained their network, and how to judge its
 # {term}`calibration` and {term}`AUC`. We reproduce Figures 2 and 3 and Table 3.
 #
-# **You need** the {doc}`cohort </notebooks/covid/02_cohort>`. Allow 25 minutes.
+# **You need** the {doc}`cohort </notebooks/covid/02_cohort>` and
+# {doc}`/notebooks/inner/01_networks`. Allow 25 minutes.
 
 # %% tags=["parameters"]
 n_veterans = 5407
@@ -37,9 +38,10 @@ page.synthetic()
 #
 # The patients are split at random: 80% to train on, 10% to decide when to stop, and 10% to test.
 # The network has ReLU layers of 50, 20, 20 and 10 units and one sigmoid output. It minimises
-# cross-entropy by Nesterov's gradient descent, in {term}`batches <batch>` of 50. After each
-# {term}`epoch` it is scored on the validation patients. When ten epochs pass without a better AUC,
-# training stops and the best weights are kept.
+# cross-entropy by Nesterov's gradient descent, which carries a share of each step (the *momentum*)
+# into the next, in {term}`batches <batch>` of 50. After each {term}`epoch` it is scored on the
+# validation patients. When ten epochs pass without a better AUC, training stops and the best
+# weights are kept.
 #
 # The paper gives no learning rate, momentum or starting weights. We use 0.01, 0.9 and Keras's
 # default. Race enters as four indicators where the paper has three. The baseline is logistic
@@ -80,7 +82,6 @@ page.figure(
 #
 # Impact scores are differences in log odds, so they mean little unless the risks can be taken at
 # face value. We sort the test patients into ten groups by predicted risk and count the outcomes.
-# The *calibration slope* sums this up: 1 is ideal, and less means that the risks are too extreme.
 
 # %%
 curve = calibration_curve(y_test, risks[NETWORK], bins=10)

@@ -8,7 +8,8 @@
 # **You will learn** to read impacts and impact scores side by side, and to test an explanation for
 # the pattern in them. We reproduce Table 4 and Figures 4 to 8 of {cite:t}`shao2021`.
 #
-# **You need** the {doc}`four measures </notebooks/covid/01_measures>`. Allow 35 minutes.
+# **You need** the {doc}`four measures </notebooks/covid/01_measures>` and the
+# {doc}`network </notebooks/covid/03_model>`. Allow 35 minutes.
 
 # %% tags=["parameters"]
 n_veterans = 5407

@@ -72,8 +72,9 @@ page.verdict(
 # ## Searching all pairs
 #
 # Hundreds of variables make more than a hundred thousand pairs. But an interaction is zero unless a
-# patient has both, and a patient has few of them, so the search is quick. Pairs are ranked by the
-# mean size of the interaction in log odds, because their scores have different units.
+# patient differs from both references, and each patient differs from few, so the search is quick.
+# Pairs are ranked by the mean size of the interaction in log odds, because their scores have
+# different units.
 
 
 # %%

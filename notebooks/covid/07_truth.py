@@ -35,9 +35,9 @@ page.synthetic()
 # %% [markdown]
 # ## Against the true scores
 #
-# The true log odds is a function, so `rb.explain` can explain it like any model. Beside the paper's
-# two models we fit logistic regression with a penalty on large coefficients, and `DenseClassifier`
-# with this library's defaults.
+# The true log odds are a function, so `rb.explain` can explain them like any model. Beside the
+# paper's two models we fit logistic regression with a penalty on large coefficients, and
+# `DenseClassifier` with this library's defaults.
 
 # %%
 design = Design(n_veterans, strength, seed)
@@ -188,7 +188,7 @@ page.verdict(
 # %% [markdown]
 # None of this shows that the real veterans were all alike. It shows that histograms like the
 # paper's can arise when they are. On your own data, refit before you interpret: the
-# {doc}`manual </docs/explain>` says how to put intervals on the population's scores.
+# {doc}`manual </docs/uncertainty>` says how to put intervals on the population's scores.
 #
 # ## Exercises
 

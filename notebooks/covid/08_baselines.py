@@ -89,9 +89,8 @@ page.figure(
 # %% [markdown]
 # ## Paired differences
 #
-# The models share their splits, so we subtract within a split, which cancels most of the luck of
-# the test set. Splits of one cohort also share patients, so the intervals for the test sets are
-# widened for that overlap.
+# As in {doc}`the comorbidity checks </notebooks/comorbidity/06_checks>`, we subtract within each
+# split, and widen the test sets' intervals because the splits share patients.
 
 # %%
 rows = {}

@@ -122,9 +122,8 @@ page.figure(
 #
 # Logistic regression gave two numbers, and one of them is a log odds ratio that a clinician can
 # quote. The network has 49, and none of them means anything alone. With enough units a network can
-# also learn the luck of its training patients, which is called *overfitting*. The usual guards are
-# {term}`early stopping`, {term}`dropout`, and *weight decay*, which pulls every weight towards
-# zero.
+# also overfit. The usual guards are {term}`early stopping`, {term}`dropout`, and *weight decay*,
+# which pulls every weight towards zero.
 #
 # The three papers of this book are three ways to keep a flexible model and get the meaning back.
 # The first, in {doc}`02_model`, lets networks supply the coefficients of a logistic regression.

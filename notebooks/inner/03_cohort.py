@@ -191,10 +191,9 @@ page.say(
 # ## What a stand-in cannot show
 #
 # Many different cohorts share one Table 3. In some a logistic regression is the best possible
-# model, and in others a network is far better; the table cannot tell them apart. So a contest
-# between models on this cohort reflects what we planted. The generator's `nonlinearity` sets how
-# much that is, and later chapters vary it, down to zero. Our gaps are also purely random, whereas
-# real patients who skip a questionnaire probably differ from those who complete it.
+# model, and in others a network is far better; the table cannot tell them apart. The generator's
+# `nonlinearity` sets how far ours departs from a regression, and later chapters vary it, down to
+# zero. {doc}`/book/stand_ins` lists the other limits, such as gaps that are purely random.
 #
 # ## Exercises
 

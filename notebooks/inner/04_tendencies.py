@@ -65,8 +65,9 @@ def fit(model, **truth):
 
 
 # %% [markdown]
-# We fit each to the stand-in of the last chapter, and to variants with other truths, since a result
-# on one planted truth may be a fact about that truth alone. `run` spreads the fits over the cores.
+# We fit each to the stand-in of the previous chapter, and to variants with other truths, since a
+# result on one planted truth may be a fact about that truth alone. `run` spreads the fits over the
+# cores.
 
 # %%
 truths = {"The stand-in": {}, "One slope for all": {"constant_slope": True}}
@@ -85,7 +86,7 @@ fitted = dict(zip(cases, fits, strict=True))
 # Two choices of ours still favour the defaults. The planted truth is made of curves and products,
 # which is what they search for. And some training patients lack a pain score, which we infer and
 # the paper does not report. The published recipe reads those gaps as a pain of 0;
-# {doc}`09_subgroups` shows its error in log POT without them.
+# {doc}`09_subgroups` shows its error in log POT when no pain score is missing.
 
 
 # %%

@@ -87,9 +87,9 @@ page.say(
 #
 # ## Does INNER predict better?
 #
-# In five-fold {term}`cross-validation`, each model is fitted to four fifths of the patients and
-# scored on the rest, five times over. We repeat that with fresh folds. All models get the same
-# folds, so their differences are more precise than their separate scores.
+# We repeat five-fold {term}`cross-validation` with fresh folds. The *penalised* logistic regression
+# is charged for large coefficients. All models get the same folds, so their differences are more
+# precise than their separate scores.
 
 # %%
 paper = published_inner("cigarettes", epochs=n_epochs, raw_inputs=False, random_state=seed)

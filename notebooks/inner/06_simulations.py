@@ -54,10 +54,10 @@ from riskbook.papers.inner.trials import Trial
 # The *signal-to-noise ratio* (SNR) compares the variance of the true risk $P$ with the variance of
 # the outcome that is left over: $\operatorname{Var}(P) / \operatorname{E}[P(1 - P)]$.
 #
-# The paper does not give $\alpha$, $\beta$ or the distributions of $Z$ and $X$. We draw $Z$
-# uniformly, fix two random directions of length $0.625\sqrt{p}$, and widen the range of $X$ until
-# the SNR is right ({doc}`/book/errata` says why). So expect the same rankings and trends as the
-# paper's, but not the same numbers.
+# The paper does not give $\alpha$, $\beta$ or the distributions of $Z$ and $X$. We draw $Z$ and $X$
+# uniformly, fix $\alpha$ and $\beta$ as random directions of length $0.625\sqrt{p}$, and widen the
+# range of $X$ until the SNR is right ({doc}`/book/errata` says why). So expect the same rankings
+# and trends as the paper's, but not the same numbers.
 
 # %%
 data = correct_model(20_000, snr=0.8, seed=seed)
@@ -80,8 +80,8 @@ page.say(
 # regression trees (BART), a support vector machine (SVM), and logistic regression with every
 # covariate-by-exposure product. The deep neural network (DNN) is the black box: it reads $X$ and
 # $Z$ together, with no restriction. Settings follow the paper or its code (Adam, the SVM's
-# constants); BART's sampler is stochtree's. We add two columns: riskbook's default INNER, untuned,
-# and the ceiling.
+# constants); BART comes from the stochtree package. We add two columns: riskbook's default INNER,
+# untuned, and the ceiling.
 
 # %%
 trials = simulations.plan(

@@ -80,13 +80,12 @@ page.verdict(
 # non-users drawn at random. It averages the risks from five such fits.
 #
 # A patient is predicted to use opioids if the risk exceeds a *threshold*, either 0.50 or the
-# prevalence, 0.23. *Sensitivity* is the share of users so predicted, *specificity* the share of
-# non-users not so predicted, and *balanced accuracy* their mean. The C-statistic, or AUC, needs no
-# threshold.
+# prevalence, 0.23. *Balanced accuracy* is the mean of {term}`sensitivity` and {term}`specificity`.
+# The C-statistic, or AUC, needs no threshold.
 #
-# The authors fitted their logistic regression as they did INNER: by stochastic gradient descent
-# (SGD) on unscaled inputs. We add the same equation on the same inputs solved to *convergence*,
-# where no further step lowers the loss, and a logistic regression on pain alone.
+# The authors fitted their logistic regression as they did INNER: by SGD on unscaled inputs. We add
+# the same equation on the same inputs solved to *convergence*, where no further step lowers the
+# loss, and a logistic regression on pain alone.
 
 # %%
 protocol = prediction.Protocol(n_patients, epochs=n_epochs, seed=seed)

@@ -98,8 +98,8 @@ page.say(
 # %% [markdown]
 # ## The learning curve
 #
-# If the loss on unseen rows rises while the
-# training loss keeps falling, the network has begun to memorise its patients.
+# This is the loss by epoch. If it rises on unseen rows while the training loss keeps falling, the
+# network has begun to memorise its patients.
 
 # %% tags=["remove-input"]
 history = results.histories["INNER"]

@@ -43,8 +43,8 @@ page.synthetic()
 #
 # $$\operatorname{fdr}(z) = \frac{p_0 \, f_0(z)}{f(z)}$$
 #
-# is the probability that a patient with score $z$ is one of them: the *local false discovery
-# rate*. Below 0.2, the paper calls the score low or high.
+# is the probability that a patient with score $z$ is part of the bulk: the *local false discovery
+# rate*. Where the rate is below 0.2, the paper calls the score low or high.
 
 # %%
 study = subgroup_analysis.Study(n_patients, n_epochs, seed)
