@@ -36,7 +36,6 @@ parts:
       - file: docs/explain
       - file: docs/events
       - file: docs/uncertainty
-      - glob: docs/*
       - file: docs/experiments
       - file: docs/cluster
       - file: docs/benchmarks

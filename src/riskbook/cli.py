@@ -49,7 +49,7 @@ Outcome = Annotated[
     str | None, Option(metavar="COL[=VALUE]", help="The outcome, and which value is the event.")
 ]
 Exposure = Annotated[
-    str | None, Option(metavar="COL", help="A numeric column whose effect may vary by patient.")
+    str | None, Option(metavar="COL", help="Numbers or two levels; its effect may vary by patient.")
 ]
 Codes = Annotated[
     list[str] | None, Option(metavar="PATTERN", help="Columns of diagnosis codes, such as 'dx*'.")

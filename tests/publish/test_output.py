@@ -34,6 +34,18 @@ def test_someone_elses_site_is_refused_before_any_work(tmp_path):
         Output(write(tmp_path, {"html/index.html": "mine"})).check()
 
 
+@pytest.mark.parametrize(("first", "second"), [("report", "book"), ("book", "report")])
+def test_a_book_and_a_report_never_replace_each_other(tmp_path, first, second):
+    files = {"html/index.html": "1", "models/inner.riskbook": "1"}
+    Output(tmp_path / "out", first).publish(write(tmp_path / "1", files))
+    other = Output(tmp_path / "out", second)
+    with pytest.raises(BuildError, match=f"holds a {first}"):
+        other.check()
+    with pytest.raises(BuildError, match=f"holds a {first}"):
+        other.publish(write(tmp_path / "2", {"html/index.html": "2"}))
+    assert contents(other.folder) == files
+
+
 def test_a_file_edited_since_is_kept_and_nothing_else_moves(tmp_path):
     output = Output(tmp_path / "out")
     output.publish(write(tmp_path / "1", {"a.html": "1", "lesson.ipynb": "1"}))

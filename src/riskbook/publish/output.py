@@ -13,9 +13,10 @@ STATE = ".riskbook"
 
 
 class Output:
-    """A folder that may also hold the user's own files."""
+    """A folder for one `kind` of site, a book or a report. It may hold the user's files too."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, kind: str = "book") -> None:
+        self.kind = kind
         self.folder = folder.expanduser().resolve()
         self.state = self.folder / STATE
         self.front_page = self.folder / "html" / "index.html"
@@ -68,12 +69,20 @@ class Output:
                 )
 
     def _written(self) -> dict[str, list[str]]:
-        return json.loads(self._ledger.read_bytes()) if self._ledger.exists() else {}
+        if not self._ledger.exists():
+            return {}
+        ledger = json.loads(self._ledger.read_bytes())
+        if ledger["kind"] != self.kind:
+            raise BuildError(
+                f"{self.folder} holds a {ledger['kind']}, which this {self.kind} would replace. "
+                f"Choose another folder, as in --out _{self.kind}."
+            )
+        return dict(ledger["files"])
 
     def _record(self, digests: dict[str, list[str]]) -> None:
         self.state.mkdir(parents=True, exist_ok=True)
         draft = self._ledger.with_suffix(".draft")
-        draft.write_text(json.dumps(digests), "utf-8")
+        draft.write_text(json.dumps({"kind": self.kind, "files": digests}), "utf-8")
         draft.replace(self._ledger)
 
 

@@ -19,7 +19,7 @@ def report(study: Study, out: Path, *, jobs: int | None = None) -> Path:
     Nothing else leaves the workspace: no code, parameters, notebooks or cached results.
     Returns the front page.
     """
-    output = Output(out)
+    output = Output(out, "report")
     output.check(*(f"models/{method.file}" for method in METHODS.values()))
     if study.file.resolve().is_relative_to(output.front_page.parent):
         raise ValueError(f"{study.file} would be inside the site. Choose another --out.")
