@@ -202,10 +202,8 @@ def train_in_keras(model, X, y, epochs, seed):
     network = keras.Sequential([keras.Input(x.shape[1:]), logic_features, standardise, unit])
     rate = keras.optimizers.schedules.CosineDecay(0.03, epochs * 32)
     network.compile(keras.optimizers.Adam(rate), "binary_crossentropy", steps_per_execution=32)
-    whole = {
-        "validation_data": (x, y),
-        "validation_batch_size": len(y),
-    }  # the objective, each epoch
+    # Validating on all rows gives the objective after each epoch.
+    whole = {"validation_data": (x, y), "validation_batch_size": len(y)}
     history = network.fit(x, y, -(-len(y) // 32), epochs, verbose=0, **whole).history
     exported = np.asarray(model.to_keras()(model.keras_inputs(X).to_numpy()))[:, 0]
     return np.array(history["val_loss"]), unit.get_weights()[0][:, 0], exported

@@ -70,7 +70,7 @@ page.say(f"""
 The score of age looks small only because it is per year: twenty years multiply the odds by about
 {np.exp(20 * score.iloc[0]):.1f}. The network's score is nearer zero than the log odds ratio for
 {(score.abs() < ratio.abs()).sum()} of the five terms; in the paper it is for all five. Early
-stopping tends to do this, since training ends before the weights have grown to full size.
+stopping pulls scores towards zero, since training ends before the weights have grown to full size.
 """)
 
 # %% [markdown]

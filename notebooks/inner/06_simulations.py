@@ -224,18 +224,6 @@ page.say(
 )
 
 # %% [markdown]
-# ## Check yourself
-#
-# ```{dropdown} Why is the ceiling below 1, although it uses the true risks?
-# The outcome is still a coin toss. Some patients at low risk have the event and some at high risk
-# do not, and no ranking can foresee which.
-# ```
-#
-# ```{dropdown} A model has an AUC of 0.95. What does that tell you about its BOT?
-# Very little. Doubling every log odds leaves the ranking, and so the AUC, exactly as it was, and
-# squares every BOT.
-# ```
-#
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
@@ -272,3 +260,16 @@ page.table(
     note="In our generator each covariate adds to the spread of the weighted sums, so the sine "
     "and cosine go through more cycles, in more dimensions.",
 )
+
+# %% [markdown]
+# ## Check yourself
+#
+# ```{dropdown} Why is the ceiling below 1, although it uses the true risks?
+# The outcome is still a coin toss. Some patients at low risk have the event and some at high risk
+# do not, and no ranking can foresee which.
+# ```
+#
+# ```{dropdown} A model has an AUC of 0.95. What does that tell you about its BOT?
+# Very little. Doubling every log odds leaves the ranking, and so the AUC, exactly as it was, and
+# squares every BOT.
+# ```

@@ -295,18 +295,6 @@ page.verdict(
 # The stand-in cannot say which model is better on the real patients. It can show that a lead over
 # an unconverged regression is weak evidence of nonlinearity.
 #
-# ## Check yourself
-#
-# ```{dropdown} What are the accuracy and balanced accuracy of always predicting "no opioids"?
-# Its accuracy is the share of non-users, about three quarters. Its sensitivity is 0 and its
-# specificity 1, so its balanced accuracy is 0.5.
-# ```
-#
-# ```{dropdown} Why does plain SGD struggle with unscaled inputs?
-# One learning rate serves all the weights. Age times pain runs into the hundreds while an indicator
-# is 0 or 1, so a step that is small enough for the first barely moves the second.
-# ```
-#
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
@@ -336,3 +324,16 @@ page.table(
     "Test AUC on one split.",
     note="Averaging removes noise. A converged fit has only its subsample's; SGD adds its own.",
 )
+
+# %% [markdown]
+# ## Check yourself
+#
+# ```{dropdown} What are the accuracy and balanced accuracy of always predicting "no opioids"?
+# Its accuracy is the share of non-users, about three quarters. Its sensitivity is 0 and its
+# specificity 1, so its balanced accuracy is 0.5.
+# ```
+#
+# ```{dropdown} Why does plain SGD struggle with unscaled inputs?
+# One learning rate serves all the weights. Age times pain runs into the hundreds while an indicator
+# is 0 or 1, so a step that is small enough for the first barely moves the second.
+# ```

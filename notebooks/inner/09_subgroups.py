@@ -315,17 +315,6 @@ page.verdict(
 # requires the scores of ordinary patients to be normal. Before describing POT subgroups in your own
 # data, test on held-out patients whether slopes vary at all: see {doc}`/docs/uncertainty`.
 #
-# ## Check yourself
-#
-# ```{dropdown} Does an fdr of 0.05 mean a 95% chance that the patient's true POT is unusual?
-# No. The rate says that the *fitted* score is unlikely to come from the bulk of fitted scores. It
-# knows nothing of the distance between fitted and true scores.
-# ```
-#
-# ```{dropdown} Why does a patient with a pain score of 0 tell the model nothing about slopes?
-# The slope is multiplied by pain. At 0, every slope gives the same risk and so the same loss.
-# ```
-#
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
@@ -361,3 +350,15 @@ page.table(
     "Patients at each level, on two scales of the same scores.",
     note="No normal curve explains the tail of a skewed score, so the tail becomes a subgroup.",
 )
+
+# %% [markdown]
+# ## Check yourself
+#
+# ```{dropdown} Does an fdr of 0.05 mean a 95% chance that the patient's true POT is unusual?
+# No. The rate says that the *fitted* score is unlikely to come from the bulk of fitted scores. It
+# knows nothing of the distance between fitted and true scores.
+# ```
+#
+# ```{dropdown} Why does a patient with a pain score of 0 tell the model nothing about slopes?
+# The slope is multiplied by pain. At 0, every slope gives the same risk and so the same loss.
+# ```
