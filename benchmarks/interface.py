@@ -156,9 +156,9 @@ def first_call(name, case):
 
 
 def later_call(call, case):
-    """Return the CPU seconds of a call. A quick one is repeated, so its inputs are ready."""
+    """Return the CPU seconds of a call. A quick one is repeated, to leave out compiling."""
     once = timed(lambda: call(case))
-    return once.cpu if once.cpu > 20 else timed(lambda: call(case)).cpu
+    return once.cpu if once.cpu > 6 else timed(lambda: call(case)).cpu
 
 
 def library(name, cases):
@@ -188,7 +188,7 @@ def main(names):
     with tempfile.TemporaryDirectory() as folder:
         cases = [Case(n, folder) for n in (SMALL, LARGE)]
         for case in cases:
-            case.inner, case.logic  # noqa: B018
+            case.csv, case.logic, case.explanation, case.peer  # noqa: B018
         calls = pd.DataFrame(library(name, cases) for name in names or CALLS)
         if names:
             return
