@@ -18,7 +18,7 @@ import pandas as pd
 import riskbook as rb
 from benchmarks.harness import timed, watch, write
 
-SMALL, LARGE = 800, 120_000
+SMALL, LARGE = 600, 60_000
 
 
 def admissions(n):
