@@ -14,7 +14,7 @@
 # %% tags=["parameters"]
 n_patients = 34_186
 n_splits = 1
-n_members = 5  # balanced subsamples whose risks are averaged
+n_members = 2  # balanced subsamples whose risks are averaged
 n_epochs = 200
 natural_dnn = False  # whether to train the DNN on all the rows too, the slowest fit here
 regression_splits = 10  # for the quick comparison of the two logistic regressions
